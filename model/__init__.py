@@ -1,0 +1,1 @@
+"""Builds graphs. No sessions, threads or files."""

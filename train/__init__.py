@@ -1,0 +1,1 @@
+"""The two agents, and the thread loop that they share."""
