@@ -1,0 +1,1 @@
+"""One batched interface, and the mazes, GridWorld and outside simulators behind it."""
