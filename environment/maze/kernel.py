@@ -1,0 +1,59 @@
+"""The one compiled call that steps and draws a whole batch, without the GIL."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from environment.interface import WAIT
+from environment.maze.render import Camera, render
+from environment.maze.rules import ACTION_NAMES, APPLE_REWARD, GOAL_REWARD, act, respawn
+from environment.maze.textures import Textures
+
+_ACTION_COUNT = len(ACTION_NAMES)
+
+
+def _compile(sources: int) -> Callable[..., int]:
+    # numba's cache notices edits to this file only, but its key includes the closure. With a checksum of the
+    # whole package in there, an edit to the rules or the renderer takes effect.
+    @numba.njit(cache=True, nogil=True)
+    def advance(
+        actions: np.ndarray,  # [B] int32
+        players: np.ndarray,  # [B] PLAYER
+        contents: np.ndarray,  # [B, R, C] uint8
+        walls: np.ndarray,  # [B or 1, 2 R + 1, 2 C + 1] bool
+        decor: np.ndarray,  # [B or 1, R, C] DECOR
+        textures: Textures,
+        camera: Camera,
+        frames: np.ndarray,  # out: [B, size, size, 3] uint8
+        outcomes: np.ndarray,  # out: [3, B] float32; rewards, goals, apples
+        timed_out: np.ndarray,  # out: [B] bool
+    ) -> int:
+        """Returns how many episodes timed out."""
+        _ = sources
+        for action in actions:
+            if not WAIT <= action < _ACTION_COUNT:
+                raise ValueError("an action is neither WAIT nor one of the maze's six")
+        endings = 0
+        for index in range(len(players)):
+            player, layout = players[index], index % len(walls)
+            if player.starting:
+                respawn(player, contents[index])
+                player.starting = False
+            if actions[index] != WAIT:
+                goals, apples = act(player, actions[index], walls[layout], contents[index])
+                outcomes[0, index] = GOAL_REWARD * goals + APPLE_REWARD * apples
+                outcomes[1, index], outcomes[2, index] = goals, apples
+                player.noise += 1
+                player.steps_left -= 1
+                timed_out[index] = player.steps_left == 0
+                endings += player.steps_left == 0
+            render(frames[index], player, walls[layout], decor[layout], contents[index], textures, camera)
+        return endings
+
+    return advance
+
+
+advance = _compile(zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))))
