@@ -30,8 +30,12 @@ class RunOptions:
 class LaunchOptions:
     """This launch (these neither name a run nor conflict with it)"""
 
-    checkpoint_dir: str = flag("", "The run folder. By default runs/NAME, after the flags that differ from the defaults.")
-    change_flags: bool = flag(False, "Let typed flags replace those stored in --checkpoint_dir; the change is recorded.")
+    checkpoint_dir: str = flag(
+        "", "The run folder. By default runs/NAME, after the flags that differ from the defaults."
+    )
+    change_flags: bool = flag(
+        False, "Let typed flags replace those stored in --checkpoint_dir; the change is recorded."
+    )
     parallel_size: int = flag(0, "Worker threads; 0 is one per usable core.", low=0, high=1024)
     max_minutes: float = flag(0.0, "Save and exit after this long; 0 is no limit.", low=0)
     save_interval_step: int = flag(1_000_000, "Steps between checkpoints, at the most.", low=1)
@@ -76,6 +80,51 @@ class OptimizerOptions:
 
 
 @dataclass(frozen=True)
+class UnrealOptions:
+    """UNREAL and Surprise Pursuit"""
+
+    local_t_max: int = flag(20, "Steps in a rollout, and in a replayed sequence.", low=1, high=500)
+    experience_history_size: int = flag(2000, "Steps that the replay holds for each environment.", low=1)
+    entropy_beta: float = flag(0.001, "Weight of the entropy bonus.", low=0)
+    value_lambda: float = flag(0.5, "Weight of the rollout's value loss.", low=0)
+    gae_lambda: float = flag(1.0, "Lambda of generalised advantage estimation; 1 is the n-step return.", low=0, high=1)
+    centre_frames: bool = flag(False, "The encoder sees frames in [-1, 1], not [0, 1].")
+    he_encoder: bool = flag(False, "The encoder starts He-uniform, sqrt(6) times wider than the other layers.")
+
+    use_pixel_change: bool = flag(True, "Pixel control.")
+    pixel_change_lambda: float = flag(0.05, "Weight of pixel control.", low=0)
+    gamma_pc: float = flag(0.9, "Discount of pixel control.", low=0, high=1)
+
+    use_value_replay: bool = flag(True, "Value replay.")
+    value_replay_lambda: float = flag(1.0, "Weight of value replay.", low=0)
+
+    use_reward_prediction: bool = flag(True, "Reward prediction.")
+    reward_prediction_lambda: float = flag(1.0, "Weight of reward prediction.", low=0)
+
+    use_pixel_prediction: bool = flag(False, "Predict the next step. --use_surprise_pursuit turns it on.")
+    pixel_prediction_lambda: float = flag(1e-3, "Weight of the prediction; follows --prediction_target.", low=0)
+    prediction_target: str = flag(
+        "pixels", "The next frame, its change from this one, or its encoding.", choices=("pixels", "change", "features")
+    )
+    predict_with_action: bool = flag(True, "The predictor is told the action.")
+    prediction_share: float = flag(1.0, "Share of the replayed sequences that the predictor sees.", above=0, high=1)
+    slow_encoder_rate: float = flag(0.01, "How far the features' target encoder moves per update.", above=0, high=1)
+
+    use_surprise_pursuit: bool = flag(False, "Learn Q-values of the prediction's error.")
+    surprise_pursuit_lambda: float = flag(5e-8, "Weight of surprise pursuit; 1 with --normalise_surprise.", low=0)
+    gamma_sp: float = flag(0.9, "Discount of surprise.", low=0, high=1)
+    surprise_sign: float = flag(1.0, "1 seeks surprise; -1, the paper's formula, avoids it.", low=-1, high=1)
+    surprise_q_scale: float = flag(4000.0, "Multiplies the head's output; 1 with --normalise_surprise.", above=0)
+    normalise_surprise: bool = flag(False, "Reward 0.1 x error / its running mean, with a linear head.")
+
+    use_replay_policy: bool = flag(False, "A V-trace policy gradient on the replayed sequences.")
+    replay_policy_lambda: float = flag(1.0, "Weight of the V-trace policy gradient.", low=0)
+
+    use_self_imitation: bool = flag(False, "Imitate replayed actions whose return beat the value.")
+    self_imitation_lambda: float = flag(0.3, "Weight of self-imitation.", low=0)
+
+
+@dataclass(frozen=True)
 class ChoiceOptions:
     """What plays, and where"""
 
@@ -107,4 +156,30 @@ class DisplayOptions:
     what_if: bool = flag(False, "Start with the predicted frame for each action on show.")
 
 
-PRESETS: dict[tuple[str, str], dict[str, Any]] = {}
+UNREAL_PRESETS: dict[str, dict[str, Any]] = {
+    "none": {},
+    "paper": {"predict_with_action": False, "surprise_q_scale": 1.0, "envs_per_worker": 1, "precision": "float32"},
+    "fast": {
+        "max_time_step": 10_000_000,
+        "optimizer": "adam",
+        "learning_rate": 8e-4,
+        "adam_epsilon": 1.6e-3,
+        "centre_frames": True,
+        "he_encoder": True,
+        "gae_lambda": 0.95,
+        "entropy_beta": 0.005,
+        "normalise_surprise": True,
+        "prediction_share": 0.25,
+        "use_replay_policy": True,
+        "use_self_imitation": True,
+    },
+}
+
+# The errors of each target have another size, and only those of pixels suit the paper's surprise weight.
+PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
+    "pixels": {},
+    "change": {"normalise_surprise": True},
+    "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01},
+}
+NORMALISED_SURPRISE_DEFAULTS = {"surprise_pursuit_lambda": 1.0, "surprise_q_scale": 1.0}
+UNREAL_BYTES_PER_STEP = 24_100  # in the replay: a frame, the LSTM state and the pixel change

@@ -8,9 +8,8 @@ import numpy as np
 
 from environment.episodes import Episode
 from environment.interface import Step
+from record.checkpoints import Arrays
 from record.insights import Insight
-
-Arrays = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,10 @@ class Worker(Protocol):
 
 
 class Agent(Protocol):
-    """The global network and what its workers share. No worker runs while it saves or restores."""
+    """The global network and what its workers share.
+
+    All workers are made before anything else is asked of it, and none runs while it saves or restores.
+    """
 
     figure_names: Sequence[str]  # every key of Report.figures
     count_names: Sequence[str]  # every key of Report.counts

@@ -1,0 +1,189 @@
+"""From typed flags to a run's whole configuration: layered defaults, cross-checks and the run's name."""
+
+import dataclasses
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import psutil
+
+import flags
+import options
+from errors import UserError
+from flags import Values, spell
+from options import EnvironmentOptions, LaunchOptions, OptimizerOptions, RunOptions, UnrealOptions
+from optionzero_options import (
+    OPTIONZERO_DEFAULTS,
+    OptionZeroOptions,
+    check_optionzero,
+    optionzero_environment_defaults,
+)
+
+AGENT_GROUPS = {"unreal": UnrealOptions, "optionzero": OptionZeroOptions}
+SHARED_GROUPS = (RunOptions, LaunchOptions, EnvironmentOptions, OptimizerOptions)
+TRAINING_GROUPS = (*SHARED_GROUPS, *AGENT_GROUPS.values())
+LONGEST_NAME = 120
+
+AgentOptions = TypeVar("AgentOptions")
+
+
+@dataclass(frozen=True)
+class Config(Generic[AgentOptions]):
+    run: RunOptions
+    launch: LaunchOptions
+    environment: EnvironmentOptions
+    optimizer: OptimizerOptions
+    agent: AgentOptions
+
+    def values(self) -> Values:
+        """The flags that define the run: all but those of the launch."""
+        groups: tuple[Any, ...] = (self.run, self.environment, self.optimizer, self.agent)
+        return {name: value for group in groups for name, value in dataclasses.asdict(group).items()}
+
+    def chosen(self) -> Values:
+        """The fewest flags that give this configuration."""
+        values = self.values()
+        defaults = _defaults(values)
+        return {name: value for name, value in values.items() if value != defaults[name]}
+
+    def name(self) -> str:
+        """A folder name that no other configuration has."""
+        chosen = self.chosen()
+        chosen.pop("agent", None)
+        level_text = chosen.pop("level_text", "")
+        words = [
+            (name if value else f"no{name}") if isinstance(value, bool) else f"{name}={value}"
+            for name, value in chosen.items()
+        ]
+        exact = "-".join([self.run.agent, *words])
+        safe = re.sub(r"[^A-Za-z0-9_=.-]+", "_", exact)[:LONGEST_NAME]
+        if safe == exact and not level_text:
+            return safe
+        return f"{safe}-{hashlib.sha256((exact + level_text).encode()).hexdigest()[:8]}"
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def resolve(typed: Mapping[str, Any], earlier: Config | None = None) -> Config:
+    """Lays the typed flags over the defaults, or over an earlier configuration, and checks the whole."""
+    typed = _with_level(typed, earlier.environment if earlier else None)
+    if earlier:
+        if typed.get("agent", earlier.run.agent) != earlier.run.agent:
+            raise UserError(f"this run's agent is {earlier.run.agent}, and a run cannot change its agent")
+        typed = earlier.chosen() | typed
+    values = _defaults(typed) | typed
+    values["env_name"] = _level_name(values["env_type"], values["env_name"])
+    values["parallel_size"] = values["parallel_size"] or usable_cores()
+    agent = values["agent"]
+    foreign = typed.keys() - flags.declared(*SHARED_GROUPS, AGENT_GROUPS[agent]).keys() - {"level_text"}
+    if foreign:
+        raise UserError(f"--{min(foreign)} belongs to the other agent, not to --agent={agent}")
+    _check_environment(flags.fill(EnvironmentOptions, values))
+    (_check_unreal if agent == "unreal" else check_optionzero)(values)
+    return from_values(values)
+
+
+def from_values(values: Mapping[str, Any]) -> Config:
+    """The configuration with these values. Flags that are newer than they are take their defaults."""
+    values = _defaults(values) | dict(values)
+    return Config(
+        run=flags.fill(RunOptions, values),
+        launch=flags.fill(LaunchOptions, values),
+        environment=flags.fill(EnvironmentOptions, values),
+        optimizer=flags.fill(OptimizerOptions, values),
+        agent=flags.fill(AGENT_GROUPS[values["agent"]], values),
+    )
+
+
+def differences(old: Config, new: Config) -> dict[str, tuple[Any, Any]]:
+    before = old.values()
+    return {name: (before[name], value) for name, value in new.values().items() if value != before[name]}
+
+
+def playing_environment(trained: EnvironmentOptions | None, typed: Mapping[str, Any]) -> EnvironmentOptions:
+    """The environment that a run trained on, or the default one, with the typed flags laid over it."""
+    values = dataclasses.asdict(trained or EnvironmentOptions())
+    typed = _with_level(typed, trained)
+    if typed.get("env_type", values["env_type"]) != values["env_type"]:
+        values = {"frame_size": values["frame_size"], "env_name": ""}
+    values |= typed
+    values["env_name"] = _level_name(values["env_type"], values["env_name"])
+    environment = flags.fill(EnvironmentOptions, values)
+    _check_environment(environment)
+    return environment
+
+
+def _defaults(values: Mapping[str, Any]) -> Values:
+    """Each flag's value if it is not typed. Some follow other flags, which are read from `values`."""
+    defaults = {name: flag.default for name, flag in flags.declared(*TRAINING_GROUPS).items()} | {"level_text": ""}
+
+    def value(name: str) -> Any:
+        return values.get(name, defaults[name])
+
+    if value("agent") == "optionzero":
+        defaults |= OPTIONZERO_DEFAULTS
+    defaults["env_name"] = options.DEFAULT_LEVELS[value("env_type")]
+    if value("agent") == "optionzero":
+        return defaults | optionzero_environment_defaults(value("env_type"), value("env_name"), value("preset"))
+    defaults |= options.UNREAL_PRESETS[value("preset")]
+    defaults |= options.PREDICTION_TARGET_DEFAULTS[value("prediction_target")]
+    if value("normalise_surprise"):
+        defaults |= options.NORMALISED_SURPRISE_DEFAULTS
+    defaults["use_pixel_prediction"] = value("use_surprise_pursuit")
+    return defaults
+
+
+def _level_name(env_type: str, env_name: str) -> str:
+    if not (name := env_name or options.DEFAULT_LEVELS[env_type]):
+        raise UserError(f"--env_type={env_type} needs an --env_name, such as ALE/Breakout-v5")
+    return name
+
+
+def _with_level(typed: Mapping[str, Any], earlier: EnvironmentOptions | None) -> Values:
+    """Where --env_name is a file, keeps its text and forgets its folder: the run is the same wherever it lies."""
+    if "env_name" not in typed:
+        return dict(typed)
+    path = Path(typed["env_name"]).expanduser()
+    if typed.get("env_type", earlier.env_type if earlier else "maze") in ("maze", "gridworld"):
+        if path.is_file():
+            if not (text := flags.read_text(path, limit=2**23)).strip():
+                raise UserError(f"{path} is empty")
+            return {**typed, "env_name": path.name, "level_text": text}
+        if earlier and earlier.level_text and path.name == earlier.env_name:
+            return {**typed, "env_name": path.name, "level_text": earlier.level_text}
+    return {**typed, "level_text": ""}
+
+
+def _check_environment(environment: EnvironmentOptions) -> None:
+    if environment.noise_screen and environment.env_type != "maze":
+        raise UserError("--noise_screen needs --env_type=maze")
+    if environment.grid_planes and environment.env_type != "gridworld":
+        raise UserError("--grid_planes needs --env_type=gridworld")
+
+
+def _check_unreal(values: Values) -> None:
+    if values["use_surprise_pursuit"] and not values["use_pixel_prediction"]:
+        raise UserError("--use_surprise_pursuit needs pixel prediction, whose error is the surprise")
+    if abs(values["surprise_sign"]) != 1:
+        raise UserError(f"{spell('surprise_sign', values['surprise_sign'])}: must be 1 or -1")
+    if values["frame_size"] != 84:
+        raise UserError(f"{spell('frame_size', values['frame_size'])}: UNREAL's network needs 84")
+    if values["env_type"] == "gridworld":
+        raise UserError("UNREAL needs images, and GridWorld has none; use --agent=optionzero")
+    history, sequence = values["experience_history_size"], values["local_t_max"] + 1
+    if history < sequence:
+        raise UserError(
+            f"--experience_history_size={history} is shorter than one sequence, which has {sequence} frames"
+        )
+    needed = history * values["envs_per_worker"] * values["parallel_size"] * options.UNREAL_BYTES_PER_STEP
+    if needed > (memory := psutil.virtual_memory().total):
+        raise UserError(
+            f"the replay would take {needed / 1e9:.1f} GB and this machine has {memory / 1e9:.1f} GB; "
+            "lower --experience_history_size, --envs_per_worker or --parallel_size"
+        )

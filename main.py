@@ -1,0 +1,25 @@
+"""Trains an agent, or resumes its run.
+
+    python main.py --use_surprise_pursuit
+    python main.py --agent optionzero --env_type gridworld --max_option_length 9
+
+Defaults are UNREAL's. Another agent or a preset changes some of them; the run's config.json has them all.
+"""
+
+import flags
+from configuration import TRAINING_GROUPS
+from errors import command
+from record.run_folder import RunFolder
+
+
+@command
+def main(words: list[str]) -> None:
+    folder, config = RunFolder.for_training(flags.parse(words, TRAINING_GROUPS, __doc__))
+
+    from train.launch import launch  # late, so that --help and bad flags are answered at once
+
+    launch(folder, config)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""The global variables of a run, and the local copies through which networks read them."""
+
+import zlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+Initializer = Callable[[np.random.Generator, Sequence[int]], np.ndarray]
+
+
+def uniform(bound: float) -> Initializer:
+    return lambda random, shape: random.uniform(-bound, bound, shape)
+
+
+def constant(value: float | np.ndarray) -> Initializer:
+    return lambda _, shape: np.full(shape, value)
+
+
+def _variable(name: str, initial: tf.Tensor) -> tf.Variable:
+    # Reference variables are read and updated in place without locks, as A3C's threads expect.
+    with tf.control_dependencies(None), tf.name_scope(None):
+        return tf.Variable(initial, name=name, use_resource=False)
+
+
+class Store:
+    """Everything that a checkpoint holds, in float32. A variable comes into being when first asked for."""
+
+    def __init__(self, seed: int) -> None:
+        self.variables: dict[str, tf.Variable] = {}
+        self._initializers: dict[str, Initializer] = {}
+        self._seed = seed
+
+    def variable(self, name: str, shape: Sequence[int], initializer: Initializer) -> tf.Variable:
+        if name not in self.variables:
+            with tf.control_dependencies(None):
+                self.variables[name] = _variable(name, tf.placeholder(tf.float32, shape))
+            self._initializers[name] = initializer
+        return self.variables[name]
+
+    def initial_value(self, name: str) -> np.ndarray:
+        """Seeded by name, so a layer starts the same whichever other layers the network has."""
+        random = np.random.default_rng([self._seed, zlib.crc32(name.encode())])
+        return self._initializers[name](random, self.variables[name].shape.as_list()).astype(np.float32)
+
+
+class Weights:
+    """One network's weights in the type that it computes in.
+
+    With a `local_scope` they are copies, which only `sync` sets. Without one the
+    network reads the global variables themselves.
+    """
+
+    def __init__(self, store: Store, dtype: tf.DType, local_scope: str | None = None) -> None:
+        self.store, self.dtype = store, dtype
+        self._local_scope = local_scope
+        self._tensors: dict[str, tf.Tensor] = {}
+        self._copy_operations: list[tf.Tensor] = []
+
+    def get(self, name: str, shape: Sequence[int], initializer: Initializer) -> tf.Tensor:
+        """The trainable weight of this name."""
+        name = f"global/{name}"
+        if name not in self._tensors:
+            master = self.store.variable(name, shape, initializer)
+            with tf.control_dependencies(None):
+                value = tf.cast(master.value(), self.dtype)
+                if self._local_scope:
+                    copy = _variable(name.replace("global", self._local_scope, 1), tf.zeros(shape, self.dtype))
+                    self._copy_operations.append(tf.assign(copy, value))
+                    value = copy.value()
+            self._tensors[name] = value
+        return self._tensors[name]
+
+    def statistic(self, name: str, shape: Sequence[int], initializer: Initializer) -> tf.Variable:
+        """A global float32 variable that is saved with the weights but gets no gradient, such as a running mean."""
+        return self.store.variable(f"global/{name}", shape, initializer)
+
+    def sync(self) -> tf.Operation:
+        """Copies the global values of all weights asked for so far."""
+        return tf.group(self._copy_operations)
+
+    def gradients(self, loss: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Float32 gradients by the name of the global variable, for the weights that the loss reaches."""
+        gradients = tf.gradients(loss, list(self._tensors.values()))
+        return {
+            name: tf.cast(tf.convert_to_tensor(gradient), tf.float32)
+            for name, gradient in zip(self._tensors, gradients, strict=True)
+            if gradient is not None
+        }

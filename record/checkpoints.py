@@ -1,0 +1,127 @@
+"""Checkpoints: NumPy archives of named arrays, written atomically and checked when read."""
+
+import json
+import sys
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from errors import UserError
+from record.files import replacing
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class DamagedFile(UserError):
+    pass
+
+
+@dataclass(frozen=True)
+class Position:
+    """How far a run has come, over all its launches."""
+
+    step: int = 0
+    wall_time: float = 0.0
+    cpu_time: float = 0.0
+    counts: Mapping[str, int] = field(default_factory=dict)
+    recent_scores: tuple[float, ...] = ()
+
+    @property
+    def score(self) -> float | None:
+        return float(np.mean(self.recent_scores)) if self.recent_scores else None
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    position: Position
+    arrays: Arrays
+
+    @property
+    def step(self) -> int:
+        return self.position.step
+
+    def weights(self) -> Arrays:
+        """Without the optimiser's state."""
+        return {name: array for name, array in self.arrays.items() if name.startswith("global/")}
+
+    def write(self, path: Path) -> None:
+        write_arrays(path, {**self.arrays, "position": np.array(json.dumps(asdict(self.position)))})
+
+    @classmethod
+    def read(cls, path: Path) -> "Checkpoint":
+        arrays = read_arrays(path)
+        if "position" not in arrays:
+            raise DamagedFile(f"{path} is not a checkpoint")
+        position = json.loads(arrays.pop("position").item())
+        return cls(Position(**position | {"recent_scores": tuple(position["recent_scores"])}), arrays)
+
+
+def write_arrays(path: Path, arrays: Arrays) -> None:
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with path.open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file) as archive:
+                # The checksums come first: NumPy would trust a damaged header.
+                if broken := archive.zip.testzip():
+                    raise zipfile.BadZipFile(f"wrong checksum for {broken}")
+                return dict(archive)
+        except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError) as error:
+            raise DamagedFile(f"{path} is damaged ({error})") from None
+
+
+class Checkpoints:
+    """The newest few of a run, and the one with the best recent score."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.best_path = folder / "best.npz"
+        self._best_score: float | None = None
+
+    def paths(self) -> list[Path]:
+        """Oldest first."""
+        numbered = (path for path in self.folder.glob("step-*.npz") if path.stem[5:].isdigit())
+        return sorted(numbered, key=lambda path: int(path.stem[5:]))
+
+    def newest(self, set_damaged_aside: bool = False) -> Checkpoint | None:
+        """The newest whole checkpoint, or None if none was ever saved."""
+        damaged = []
+        for path in reversed(self.paths()):
+            try:
+                checkpoint = Checkpoint.read(path)
+            except DamagedFile as error:
+                print(f"warning: {error}; trying the one before it", file=sys.stderr)
+                damaged.append(path)
+                continue
+            if set_damaged_aside:  # or they would count among the newest and push out whole ones
+                for path in damaged:
+                    path.replace(path.with_suffix(".damaged"))
+            return checkpoint
+        if damaged:
+            raise UserError(f"every checkpoint in {self.folder} is damaged")
+        return None
+
+    def save(self, checkpoint: Checkpoint, keep: int) -> None:
+        self.folder.mkdir(exist_ok=True)
+        checkpoint.write(self.folder / f"step-{checkpoint.step:010d}.npz")
+        score = checkpoint.position.score
+        if score is not None and score > self._score_to_beat():
+            checkpoint.write(self.best_path)
+            self._best_score = score
+        for path in self.paths()[:-keep]:
+            path.unlink()
+
+    def _score_to_beat(self) -> float:
+        if self._best_score is None:
+            try:
+                self._best_score = Checkpoint.read(self.best_path).position.score
+            except (FileNotFoundError, DamagedFile):
+                return -np.inf
+        return -np.inf if self._best_score is None else self._best_score

@@ -1,0 +1,40 @@
+"""The trained agent that comes with the project: one checkpoint file that also holds its flags.
+
+`python -m record.pretrained RUN_FOLDER` replaces it with that run's newest checkpoint.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+import configuration
+from configuration import Config
+from errors import UserError, command
+from record.checkpoints import Checkpoint
+from record.run_folder import RunFolder
+
+PATH = Path(__file__).with_name("pretrained.npz")
+
+
+def load_pretrained(path: Path = PATH) -> tuple[Config, Checkpoint]:
+    checkpoint = Checkpoint.read(path)
+    config = configuration.from_values(json.loads(checkpoint.arrays["flags"].item()))
+    return config, Checkpoint(checkpoint.position, checkpoint.weights())
+
+
+def save_pretrained(folder: RunFolder, path: Path = PATH) -> None:
+    checkpoint = folder.load_checkpoint()
+    halved = {name: array.astype(np.float16) for name, array in checkpoint.weights().items()}
+    Checkpoint(checkpoint.position, {**halved, "flags": np.array(json.dumps(folder.config().values()))}).write(path)
+
+
+@command
+def main(words: list[str]) -> None:
+    if len(words) != 1:
+        raise UserError("usage: python -m record.pretrained RUN_FOLDER")
+    save_pretrained(RunFolder(words[0]))
+
+
+if __name__ == "__main__":
+    main()

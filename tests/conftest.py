@@ -1,0 +1,18 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.commands import TINY_UNREAL, run
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def surprise_run(tmp_path_factory):
+    """A short run with every task of the paper. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("shared") / "surprise"
+    run("main.py", *TINY_UNREAL, "--use_surprise_pursuit", "--max_time_step=600", f"--checkpoint_dir={folder}")
+    return folder

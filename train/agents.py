@@ -1,0 +1,29 @@
+"""The one place that asks which agent a run has. TensorFlow loads only when one is made."""
+
+from configuration import Config
+from environment.interface import EnvironmentSpec
+from train.agent import Agent, Player
+from train.quiet_import import import_tensorflow
+
+
+def make_agent(config: Config) -> Agent:
+    import_tensorflow()
+    if config.run.agent == "unreal":
+        from train.unreal.agent import UnrealAgent
+
+        return UnrealAgent(config)
+    from train.optionzero.agent import OptionZeroAgent
+
+    return OptionZeroAgent(config, config.launch.parallel_size)
+
+
+def make_player(config: Config, spec: EnvironmentSpec, count: int, seed: int, device: str, policy: str) -> Player:
+    """`policy` is "agent", or "surprise" to follow the surprise Q-values."""
+    import_tensorflow()
+    if config.run.agent == "unreal":
+        from train.unreal.player import UnrealPlayer
+
+        return UnrealPlayer(config, spec, count, seed, device, policy)
+    from train.optionzero.player import OptionZeroPlayer
+
+    return OptionZeroPlayer(config, spec, count, seed, device, policy)

@@ -1,0 +1,73 @@
+"""One launch of the trainer: starts or resumes a run, and hands it to the thread loop."""
+
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+
+from configuration import Config
+from errors import UserError
+from record.checkpoints import Arrays, Checkpoint, DamagedFile, Position, read_arrays
+from record.run_folder import RunFolder
+from train.agent import Agent
+from train.agents import make_agent
+from train.loop import Loop
+from train.requests import Requests
+
+
+def launch(folder: RunFolder, config: Config) -> None:
+    requests = Requests(config.launch.max_minutes)
+    with folder.locked(), ExitStack() as cleanup:
+        folder.check(config)  # another trainer may have made the run since the flags were read
+        checkpoint = folder.checkpoints.newest(set_damaged_aside=True)
+        if not checkpoint and (folder.checkpoints.best_path.exists() or (folder.path / "replay.npz").exists()):
+            raise UserError(f"{folder.path} has lost its checkpoints, and starting again would erase its logs")
+        start = checkpoint.position if checkpoint else Position()
+        if start.step >= config.run.max_time_step:
+            print(
+                f"{folder.path} is finished at step {start.step:,}. To go on, raise --max_time_step with --change_flags."
+            )
+            return
+        print(f"Resuming {folder.path} at step {start.step:,}" if checkpoint else f"Starting {folder.path}", flush=True)
+        donor = None if checkpoint or not config.run.init_from else _read_weights(Path(config.run.init_from))
+
+        agent = make_agent(config)
+        # The step enters the seeds so that a resumed run does not meet its first episodes again.
+        seeds = np.random.SeedSequence([config.run.seed, start.step]).generate_state(config.launch.parallel_size) >> 1
+        workers = [cleanup.enter_context(closing(agent.make_worker(i, int(seed)))) for i, seed in enumerate(seeds)]
+        if checkpoint:
+            _resume(agent, checkpoint, folder)
+        elif donor:
+            _transplant(agent, donor, config.run.init_from)
+        del checkpoint, donor
+        folder.write_config(config, start.step)
+        end = Loop(agent, folder, config, start, requests).run(workers)
+    score = "" if end.score is None else f", score {end.score:.2f} over the last {len(end.recent_scores)} episodes"
+    print(f"Saved {folder.path} at step {end.step:,}{score}")
+
+
+def _resume(agent: Agent, checkpoint: Checkpoint, folder: RunFolder) -> None:
+    agent.restore(checkpoint.arrays)
+    if folder.replay_path.exists():
+        try:
+            agent.restore_replay(read_arrays(folder.replay_path))
+        except DamagedFile as error:
+            print(f"warning: {error}; going on with an empty replay", file=sys.stderr)
+
+
+def _read_weights(path: Path) -> Arrays:
+    path = path.expanduser()
+    if not path.exists():
+        raise UserError(f"--init_from: {path} does not exist")
+    return (Checkpoint.read(path) if path.is_file() else RunFolder(path).load_checkpoint()).weights()
+
+
+def _transplant(agent: Agent, donor: Arrays, source: str) -> None:
+    own = Checkpoint(Position(), agent.state()).weights()
+    fitting = {name: donor[name] for name, array in own.items() if name in donor and donor[name].shape == array.shape}
+    if not fitting:
+        raise UserError(f"--init_from: no weight of {source} fits this network")
+    agent.restore(fitting)
+    fresh = sorted({name.split("/")[1] for name in own.keys() - fitting.keys()})
+    print(f"Took {len(fitting)} arrays from {source}; freshly initialised: {', '.join(fresh) or 'nothing'}")

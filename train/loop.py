@@ -1,0 +1,88 @@
+"""The thread loop of both agents: workers run asynchronously, and rest only while the run is saved."""
+
+import threading
+import time
+from collections.abc import Sequence
+from concurrent import futures
+from contextlib import closing
+
+from configuration import Config
+from errors import UserError
+from record.checkpoints import Checkpoint, Position, write_arrays
+from record.logs import Logs
+from record.run_folder import RunFolder
+from train.agent import Agent, Worker
+from train.progress_bar import ProgressBar
+from train.requests import Requests
+from train.tally import Tally
+
+NON_FINITE_PATIENCE = 20  # turns in a row
+POLL_SECONDS = 0.1
+
+
+class Loop:
+    def __init__(self, agent: Agent, folder: RunFolder, config: Config, start: Position, requests: Requests) -> None:
+        self._agent, self._folder, self._launch, self._requests = agent, folder, config.launch, requests
+        self._last_step = config.run.max_time_step
+        self._tally = Tally(agent, start)
+        self._logs = Logs(folder.path, self._tally.episode_columns, self._tally.progress_columns, start.step)
+        self._bar = ProgressBar(start.step, self._last_step, requests.deadline)
+        self._rest = threading.Event()
+        self._next_row = time.monotonic() + min(1.0, self._launch.log_interval_seconds)
+        self._dropped_in_a_row: dict[Worker, int] = {}
+
+    def run(self, workers: Sequence[Worker]) -> Position:
+        """Trains until the last step or a request to stop. A worker's failure is raised after saving."""
+        with closing(self._bar), futures.ThreadPoolExecutor(len(workers), "worker") as threads:
+            if self._tally.step == 0:
+                self._save()  # so that the viewer has something to open from the start
+            while self._tally.step < self._last_step and not self._requests.stop:
+                self._rest.clear()
+                until = min(self._tally.step + self._launch.save_interval_step, self._last_step)
+                running = [threads.submit(self._work, worker, until) for worker in workers]
+                try:
+                    self._supervise(running)
+                finally:
+                    self._rest.set()
+                    futures.wait(running)
+                self._save()
+                for thread in running:
+                    thread.result()
+        return self._tally.position()
+
+    def _work(self, worker: Worker, until: int) -> None:
+        while self._tally.step < until and not self._rest.is_set():
+            report = worker.work(self._tally.step / self._last_step)
+            self._tally.add(report)
+            dropped = self._dropped_in_a_row.get(worker, 0) + 1 if report.non_finite else 0
+            self._dropped_in_a_row[worker] = dropped
+            if dropped >= NON_FINITE_PATIENCE:
+                raise UserError(
+                    f"{', '.join(report.non_finite)} stayed non-finite for {dropped} updates in a row, "
+                    "none of which was applied; check the loss weights, the learning rate and the rewards"
+                )
+
+    def _supervise(self, running: Sequence[futures.Future[None]]) -> None:
+        """Logs until it is time to save."""
+        next_save = time.monotonic() + self._launch.save_interval_seconds
+        while not futures.wait(running, POLL_SECONDS, futures.FIRST_COMPLETED).done:
+            if self._requests.stop or self._requests.save or time.monotonic() >= next_save:
+                return
+            if time.monotonic() >= self._next_row:
+                self._log()
+
+    def _log(self) -> None:
+        if rows := self._tally.take_rows():
+            self._next_row = time.monotonic() + self._launch.log_interval_seconds
+            self._logs.write(*rows)
+            self._bar.show(self._tally.position(), float(rows[1]["steps_per_second"]))
+
+    def _save(self) -> None:
+        self._requests.save = False
+        try:
+            self._log()  # first, so that the logs reach every checkpoint
+        finally:
+            checkpoint = Checkpoint(self._tally.position(), self._agent.state())
+            self._folder.checkpoints.save(checkpoint, self._launch.keep_checkpoints)
+            if replay := self._agent.replay_state():
+                write_arrays(self._folder.replay_path, replay)

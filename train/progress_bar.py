@@ -1,0 +1,43 @@
+"""Shows step, speed, score and time left: as a bar on a terminal, and as plain lines elsewhere."""
+
+import sys
+import time
+
+from tqdm import tqdm
+
+from record.checkpoints import Position
+
+SECONDS_BETWEEN_LINES = 15
+
+
+class ProgressBar:
+    def __init__(self, step: int, last_step: int, deadline: float) -> None:
+        self._last_step, self._deadline = last_step, deadline
+        self._last_line = -float("inf")
+        self._bar = tqdm(
+            initial=step,
+            total=last_step,
+            bar_format="{percentage:3.0f}%|{bar}| {desc}",
+            desc="starting",
+            dynamic_ncols=True,
+            file=sys.stdout,
+            disable=None,  # off unless on a terminal
+        )
+
+    def show(self, position: Position, steps_per_second: float) -> None:
+        now = time.monotonic()
+        seconds_left = max(0.0, min((self._last_step - position.step) / steps_per_second, self._deadline - now))
+        score = "-" if position.score is None else f"{position.score:.2f}"
+        text = (
+            f"step {position.step:,}/{self._last_step:,}  {steps_per_second:,.0f} steps/s  "
+            f"score {score}  {tqdm.format_interval(seconds_left)} left"
+        )
+        if not self._bar.disable:
+            self._bar.n = min(position.step, self._last_step)
+            self._bar.set_description_str(text)
+        elif now - self._last_line >= SECONDS_BETWEEN_LINES:
+            self._last_line = now
+            print(text, flush=True)
+
+    def close(self) -> None:
+        self._bar.close()

@@ -1,0 +1,80 @@
+"""Adds up the reports of all workers into the run's position and the rows of its logs."""
+
+import threading
+import time
+from collections import Counter, defaultdict, deque
+from statistics import fmean
+
+import psutil
+
+from record.checkpoints import Position
+from record.logs import Row
+from train.agent import Agent, Report
+
+RECENT_EPISODES = 100
+
+
+class Tally:
+    """Workers add to it from their threads, and the main thread takes rows from it."""
+
+    def __init__(self, agent: Agent, start: Position) -> None:
+        self.step = start.step
+        self._episode_figures = ["score", "length", *agent.episode_counters]
+        self.episode_columns = ["step", "wall_time", *self._episode_figures]
+        self.progress_columns = [
+            *("step", "wall_time", "steps_per_second", "cpu_time", "memory_mb", "episodes", "dropped_updates"),
+            *agent.count_names,
+            *self._episode_figures,
+            *agent.figure_names,
+        ]
+        self._lock = threading.Lock()
+        self._wall_origin = time.monotonic() - start.wall_time
+        self._cpu_origin = time.process_time() - start.cpu_time
+        self._counts = Counter(start.counts)
+        self._recent_scores = deque(start.recent_scores, RECENT_EPISODES)
+        self._last_row = start
+        self._last_report_time = start.wall_time
+        self._episodes: list[Row] = []
+        self._figures: defaultdict[str, list[float]] = defaultdict(list)
+
+    def add(self, report: Report) -> None:
+        with self._lock:
+            self.step += report.steps
+            self._last_report_time = now = time.monotonic() - self._wall_origin
+            self._counts.update(report.counts, episodes=len(report.episodes), dropped_updates=bool(report.non_finite))
+            for episode in report.episodes:
+                figures = {"score": episode.score, "length": episode.length, **episode.counters}
+                self._episodes.append({"step": self.step, "wall_time": now, **figures})
+                self._recent_scores.append(episode.score)
+                for name, value in figures.items():
+                    self._figures[name].append(value)
+            if not report.non_finite:
+                for name, value in report.figures.items():
+                    self._figures[name].append(value)
+
+    def position(self) -> Position:
+        with self._lock:
+            return self._position()
+
+    def take_rows(self) -> tuple[list[Row], Row] | None:
+        """The episodes and the progress since the last call, or None if no step was made."""
+        with self._lock:
+            now, before = self._position(), self._last_row
+            if now.step == before.step:
+                return None
+            episodes, figures = self._episodes, self._figures
+            self._last_row, self._episodes, self._figures = now, [], defaultdict(list)
+        return episodes, {
+            "step": now.step,
+            "wall_time": now.wall_time,
+            "steps_per_second": (now.step - before.step) / (now.wall_time - before.wall_time),
+            "cpu_time": now.cpu_time,
+            "memory_mb": psutil.Process().memory_info().rss // 10**6,
+            **now.counts,
+            **{name: fmean(values) for name, values in figures.items()},
+        }
+
+    def _position(self) -> Position:
+        cpu_time = time.process_time() - self._cpu_origin
+        counts = {name: int(count) for name, count in self._counts.items()}
+        return Position(self.step, self._last_report_time, cpu_time, counts, tuple(self._recent_scores))
