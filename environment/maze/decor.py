@@ -26,7 +26,7 @@ def decorate(plan: FloorPlan, noise_screen: bool) -> np.ndarray:
 
     if noise_screen:  # as near the middle of the maze as there is a wall
         rows, columns = np.nonzero(sides.any(axis=-1))
-        off_centre = (2 * rows + 1 - decor.shape[0]) ** 2 + (2 * columns + 1 - decor.shape[1]) ** 2
+        off_centre = (2 * rows + 1 - sides.shape[0]) ** 2 + (2 * columns + 1 - sides.shape[1]) ** 2
         decor["picture"].flat[walled_cells[off_centre.argmin()]] = NOISE_SCREEN
     return decor
 

@@ -14,6 +14,7 @@ MAX_CELLS_A_SIDE = 500
 SPAWN_DISTANCE = 5  # cells of path from the goal, at the least
 CELLS_PER_APPLE = 10
 SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))  # of a cell, as (row, column) steps: east, south, west, north
+_WHERE_CELLS_ARE = "cells are every second character of every second row, with walls or openings between them"
 
 Cell = tuple[int, int]  # row, column
 
@@ -92,10 +93,8 @@ def read_plan(text: str, name: str) -> FloorPlan:
     is_cell = np.zeros(symbols.shape, bool)
     is_cell[1::2, 1::2] = True
     marked = (symbols != WALL) & (symbols != FLOOR)
-    text_map.refuse(
-        marked & ~is_cell, "this mark is between cells, which are every second character of every second row"
-    )
-    walls = _close_gaps(symbols == WALL)
+    text_map.refuse(marked & ~is_cell, f"this mark is not on a cell; {_WHERE_CELLS_ARE}")
+    walls = _walls_with_posts(text_map)
     cells = is_cell & ~walls
     if cells.sum() < 2:
         raise UserError(f"{name} needs at least two open cells, one for the goal and one to start from")
@@ -119,10 +118,15 @@ def _plan_with_goal(text_map: TextMap, walls: np.ndarray, cells: np.ndarray, goa
     return FloorPlan(plan.walls, Placement(cell, apples[1::2, 1::2], starts))
 
 
-def _close_gaps(walls: np.ndarray) -> np.ndarray:
-    """Gives each solid cell its four walls, and each wall its two posts."""
-    walls = walls.copy()
-    for view in (walls, walls.T):
-        view[:-1:2] |= view[1::2]
-        view[2::2] |= view[1::2]
+def _walls_with_posts(text_map: TextMap) -> np.ndarray:
+    """Adds the posts that a person may leave out, and refuses openings that look like a way through but are none."""
+    drawn = text_map.symbols == WALL
+    walls, false_openings = drawn.copy(), np.zeros_like(drawn)
+    for axes in ((0, 1), (1, 0)):
+        source, posted, false = (array.transpose(axes) for array in (drawn, walls, false_openings))
+        before, after = source[1:-2:2], source[3::2]  # on either side of each inner row of walls
+        posted[2:-1:2] |= before | after
+        false[2:-1:2, 1::2] |= (before | after)[:, 1::2]  # leads into a solid cell
+        false[2:-1:2, ::2] |= (before & after)[:, ::2]  # a post's width
+    text_map.refuse(false_openings & ~drawn, f"this opening does not join two cells; {_WHERE_CELLS_ARE}")
     return walls

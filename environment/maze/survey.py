@@ -1,7 +1,7 @@
 """Measures levels: `python -m environment.maze.survey [LEVEL_OR_FILE ...]` prints a row of figures for each."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from flags import read_text
 from options import EnvironmentOptions
 
 _BATCH = 8
-_RANDOM_STEPS = 900_000
+_SCORED_STEPS, _MAX_EPISODES, _DRAWN_STEPS = 9_000_000, 10_000, 72_000
 _MAX_GOALS = 500  # more than any built-in level has cells; a larger maze gets an even sample
 
 
@@ -26,13 +26,6 @@ class Shape:
     rooms: int
     mean_path: float  # in cells, from a spawn to the goal
     pictures: int
-
-
-@dataclass(frozen=True)
-class RandomPlay:
-    scores: np.ndarray  # [episodes]
-    pixel_change: float  # mean absolute, from one frame to the next, with pixels from 0 to 1
-    steps_per_second: float  # of CPU time
 
 
 def measure_shape(plan: FloorPlan) -> Shape:
@@ -54,38 +47,43 @@ def measure_shape(plan: FloorPlan) -> Shape:
     )
 
 
-def play_randomly(options: EnvironmentOptions, steps: int, seed: int = 0) -> RandomPlay:
-    """Plays whole episodes until there have been `steps` steps."""
-    mazes, random = Mazes(options, _BATCH, seed), np.random.default_rng(seed)
-    length = load_level(options).episode_length
-    frames = mazes.reset()
-    scores, changes, seconds = np.zeros((-(-steps // (length * _BATCH)), _BATCH)), [], 0.0
-    for totals in scores:
-        for number in range(length):
-            actions = random.integers(mazes.spec.action_count, size=_BATCH)
-            started = time.thread_time()
-            step = mazes.step(actions)
-            seconds += time.thread_time() - started
-            totals += step.rewards
-            if number % 10 == 0:  # a sample, since this costs more than the step
-                changes.append(np.abs(step.observations.astype(np.int16) - frames).mean() / 255)
-            frames = step.observations
-    return RandomPlay(scores.ravel(), float(np.mean(changes)), scores.size * length / seconds)
+def random_scores(options: EnvironmentOptions, episodes: int) -> np.ndarray:
+    """The score of a uniformly random policy in each episode."""
+    mazes = Mazes(replace(options, frame_size=1), episodes, seed=0)  # it does not look, so next to nothing is drawn
+    mazes.reset()
+    random, scores = np.random.default_rng(0), np.zeros(episodes)
+    for _ in range(load_level(options).episode_length):
+        scores += mazes.step(random.integers(mazes.spec.action_count, size=episodes)).rewards
+    return scores
+
+
+def measure_frames(options: EnvironmentOptions, steps: int) -> tuple[float, float]:
+    """Under a random policy: the mean absolute change of a pixel, out of 1, and steps per second of CPU time."""
+    mazes = Mazes(options, _BATCH, seed=0)
+    frames, changes, seconds = mazes.reset(), [], 0.0
+    for actions in np.random.default_rng(0).integers(mazes.spec.action_count, size=(steps // _BATCH, _BATCH)):
+        started = time.thread_time()
+        previous, frames = frames, mazes.step(actions).observations
+        seconds += time.thread_time() - started
+        changes.append(np.abs(frames.astype(np.int16) - previous).mean() / 255)
+    return float(np.mean(changes)), _BATCH * len(changes) / seconds
 
 
 @command
 def main(names: list[str]) -> None:
     for name in names or (*SEEDED_LEVELS, "maze_tiny"):
         options = EnvironmentOptions(env_name=name, level_text=read_text(Path(name)) if Path(name).is_file() else "")
-        plan = load_level(options).layout
-        if not isinstance(plan, FloorPlan):
+        level = load_level(options)
+        if not isinstance(level.layout, FloorPlan):
             raise UserError(f"{name} has no single floor plan to measure")
-        shape, play = measure_shape(plan), play_randomly(options, _RANDOM_STEPS)
+        shape = measure_shape(level.layout)
+        scores = random_scores(options, min(max(_SCORED_STEPS // level.episode_length, 2), _MAX_EPISODES))
+        pixel_change, speed = measure_frames(options, _DRAWN_STEPS)
         print(
             f"{name}: {shape.dead_ends} dead ends, {shape.loops} loops, {shape.rooms} rooms, "
-            f"mean path {shape.mean_path:.1f}, {shape.pictures} pictures; random policy {play.scores.mean():.2f} "
-            f"+- {play.scores.std(ddof=1) / len(play.scores) ** 0.5:.2f} ({len(play.scores)} episodes), "
-            f"pixel change {play.pixel_change:.3f}, {play.steps_per_second:,.0f} steps/s"
+            f"mean path {shape.mean_path:.1f}, {shape.pictures} pictures; random policy {scores.mean():.2f} "
+            f"+- {scores.std(ddof=1) / len(scores) ** 0.5:.2f} ({len(scores)} episodes), "
+            f"pixel change {pixel_change:.3f}, {speed:,.0f} steps/s"
         )
 
 
