@@ -1,0 +1,1 @@
+"""Plays trained agents: one step at a time to watch them, or in batches to score them."""

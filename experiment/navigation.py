@@ -1,0 +1,52 @@
+"""How far an agent roams in a maze, and whether it remembers where the goal is."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from environment.episodes import Episode
+from environment.interface import Step
+
+
+def goal_times(goal_steps: Sequence[int]) -> dict[str, float]:
+    """From the steps at which one episode reached its goal.
+
+    The time limit cuts off long searches, later ones more often than the first, so comparing their two means flatters
+    any agent. Within one episode, the finished searches of an agent with no memory are interchangeable, so the paired
+    saving has an expectation of 0 unless it learns from the first.
+    """
+    times: dict[str, float] = {}
+    if goal_steps:
+        times["steps_to_first_goal"] = goal_steps[0]
+    if len(goal_steps) > 1:
+        times["steps_to_later_goals"] = float(np.diff(goal_steps).mean())
+        times["steps_saved_after_first_goal"] = goal_steps[0] - times["steps_to_later_goals"]
+    return times
+
+
+class NavigationTracker:
+    """Follows B mazes from their reset. `cells` gives the [B] cells that the players are in."""
+
+    def __init__(self, cells: Callable[[], np.ndarray]) -> None:
+        self._cells = cells
+        self._visited = [{cell} for cell in cells().tolist()]
+        self._goal_steps: list[list[int]] = [[] for _ in self._visited]
+        self._steps = np.zeros(len(self._visited), int)
+
+    def add(self, step: Step, finished: Sequence[Episode]) -> list[Episode]:
+        """Returns the episodes that this step finished, with the figures added to their counters."""
+        self._steps += 1
+        for index in step.counters["goals"].nonzero()[0]:
+            self._goal_steps[index].append(int(self._steps[index]))
+        described = [self._describe(episode) for episode in finished]
+        for index in step.ended.nonzero()[0]:
+            self._visited[index], self._goal_steps[index], self._steps[index] = set(), [], 0
+        for visited, cell in zip(self._visited, self._cells().tolist(), strict=True):
+            visited.add(cell)
+        return described
+
+    def _describe(self, episode: Episode) -> Episode:
+        index = episode.environment
+        figures = {"cells_visited": len(self._visited[index]), **goal_times(self._goal_steps[index])}
+        return dataclasses.replace(episode, counters={**episode.counters, **figures})

@@ -1,0 +1,61 @@
+"""Plays one environment a step at a time, for people to watch."""
+
+import numpy as np
+
+from environment.interface import Environments
+from experiment.moments import Moment, Scene
+from train.agent import Player
+
+
+class Playback:
+    def __init__(self, environments: Environments, player: Player) -> None:
+        self.environments, self.player = environments, player
+        self._episode, self._step, self._score = 1, 0, 0.0
+        self._scene = self._look(environments.reset())
+
+    def advance(self, action: int | None = None) -> Moment:
+        """Takes one step. The player thinks in any case; `action` overrules its choice."""
+        before = self._scene
+        actions = self.player.act(before.observation[None])
+        if action is not None:
+            actions = np.array([action], np.int32)
+        step = self.environments.step(actions)
+        self.player.observe(actions, step)
+        self._scene = self._look(step.observations)
+        self._step += 1
+        self._score += float(step.rewards[0])
+        moment = Moment(
+            before,
+            self.player.insight(),
+            int(actions[0]),
+            float(step.rewards[0]),
+            self._scene,
+            self._episode,
+            self._step,
+            self._score,
+            ended=bool(step.ended[0]),
+            terminated=bool(step.terminated[0]),
+            respawned=bool(np.any(step.counters.get("goals", 0))),
+            driven=action is not None,
+        )
+        if moment.ended:
+            self._count_next_episode()
+        return moment
+
+    def skip_episode(self) -> None:
+        if self._step:
+            self.player.reset()
+            self._scene = self._look(self.environments.reset())
+            self._count_next_episode()
+
+    @property
+    def finished_episodes(self) -> int:
+        return self._episode - 1
+
+    def _count_next_episode(self) -> None:
+        self._episode, self._step, self._score = self._episode + 1, 0, 0.0
+
+    def _look(self, observations: np.ndarray) -> Scene:
+        if hasattr(self.environments, "overview"):
+            return Scene(observations[0], overview=self.environments.overview(0))
+        return Scene(observations[0], picture=self.environments.picture(0))

@@ -1,0 +1,66 @@
+"""An evaluation as JSON or as a table."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from experiment.contestant import Contestant
+from experiment.scoring import Evaluation
+from experiment.statistics import CONFIDENCE, Estimate
+
+
+def as_json(contestant: Contestant, evaluation: Evaluation) -> dict[str, Any]:
+    """Every figure is at the top level; `intervals` repeats the per-episode ones with their uncertainty."""
+    score = evaluation.score
+    return {
+        "agent": contestant.name,
+        "policy": contestant.choice.policy,
+        "run": str(contestant.folder.path) if contestant.folder else None,
+        "step": contestant.checkpoint.step if contestant.checkpoint else None,
+        "env_type": contestant.environment.env_type,
+        "env_name": contestant.environment.env_name,
+        "seed": contestant.choice.seed,
+        "episodes": score.count,
+        "mean": score.mean,
+        "low": score.low,
+        "high": score.high,
+        "scores": list(evaluation.scores),
+        **{_json_name(name): measure.mean for name, measure in evaluation.measures.items()},
+        **evaluation.statistics,
+        "intervals": {_json_name(name): dataclasses.asdict(measure) for name, measure in evaluation.measures.items()},
+    }
+
+
+def _json_name(name: str) -> str:
+    if name == "length":
+        return "steps_per_episode"
+    return name if name.startswith(("steps_", "cells_")) else f"{name}_per_episode"
+
+
+def as_table(contestant: Contestant, evaluation: Evaluation) -> str:
+    heading = [f"{contestant.name} on {contestant.description}, seed {contestant.choice.seed}"]
+    if contestant.folder:
+        heading.append(f"run: {contestant.folder.path}")
+    measures = {"score": evaluation.score} | {_json_name(name): each for name, each in evaluation.measures.items()}
+    rows = [("", "mean", f"{CONFIDENCE:.0%} interval", "episodes")]
+    rows += [(name.replace("_", " "), *_cells(measure)) for name, measure in measures.items()]
+    own = [(name, value, "", "") for name, value in _flatten(evaluation.statistics)]
+    rows += [("", "", "", ""), *own] if own else []
+    widths = [max(len(row[column]) for row in rows) for column in range(4)]
+    lines = ["{:<{}}   {:>{}}   {:>{}}   {:>{}}".format(*sum(zip(row, widths, strict=True), ())) for row in rows]
+    return "\n".join([*heading, "", *(line.rstrip() for line in lines)])
+
+
+def _cells(measure: Estimate) -> tuple[str, str, str]:
+    interval = f"{measure.low:.2f} to {measure.high:.2f}" if measure.count > 1 else "-"
+    return f"{measure.mean:.2f}", interval, str(measure.count)
+
+
+def _flatten(statistics: Mapping[str, object], indent: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in statistics.items():
+        label = indent + str(name).replace("_", " ")
+        if isinstance(value, Mapping):
+            yield label, "" if value else "none"
+            yield from _flatten(value, indent + "  ")
+        else:
+            yield label, f"{value:.2f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,147 @@
+"""Bars, traces and captioned pictures, from which panels are made."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from viewer.canvas import CENTRE, RIGHT, Box, Canvas
+from viewer.layout import CAPTION_HEIGHT, Panel
+from viewer.theme import BLUE, CARD, GREEN, MUTED, RED, TEXT, WELL, Colour, blend, number
+
+TRACE_STEPS = 300
+BAR_PITCH = (15, 40)  # the least and most height of a row
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def bar_rows(canvas: Canvas, box: Box, names: Sequence[str], figures: Sequence[str], marked: int | None) -> list[Box]:
+    """Writes each row's name and figure, and returns the empty tracks between them."""
+    columns = 2 if len(names) * BAR_PITCH[0] > box.height and len(names) > 6 else 1
+    per_column = math.ceil(len(names) / columns)
+    pitch = min(box.height / per_column, BAR_PITCH[1])
+    size = min(12 if columns == 1 else 11, int(pitch * 0.85))
+    box = box.inset(top=(box.height - pitch * per_column) / 2)._replace(height=pitch * per_column)
+    rows = [row for column in box.columns(columns, 12) for row in column.rows(per_column, 0)]
+    name_width = min(max(canvas.text_width(name, size) for name in names), rows[0].width * 0.5)
+    figure_width = max(canvas.text_width(figure, size) for figure in (*figures, "0.000"))
+    thickness = min(pitch * 0.55, 14)
+    tracks = []
+    for index, (name, figure, row) in enumerate(zip(names, figures, rows, strict=False)):
+        middle, colour = row.centre[1], TEXT if marked in (index, None) else MUTED
+        if index == marked:
+            canvas.polygon([(row.x, middle - 4), (row.x + 6, middle), (row.x, middle + 4)], TEXT)
+        indent = 0 if marked is None else 11
+        canvas.text(name, row.x + indent, middle, size, colour, room=name_width)
+        canvas.text(figure, row.right, middle, size, colour, RIGHT)
+        track = Box(row.x, middle - thickness / 2, row.width, thickness).inset(
+            indent + name_width + 8, 0, figure_width + 6
+        )
+        canvas.fill(track, WELL, radius=3)
+        tracks.append(track)
+    return tracks
+
+
+def fill_track(canvas: Canvas, track: Box, start: float, end: float, colour: Colour) -> None:
+    """Colours a track between two shares of its length."""
+    start, end = sorted((start, end))
+    if (end - start) * track.width >= 0.5:
+        canvas.fill(track._replace(x=track.x + start * track.width, width=(end - start) * track.width), colour, 3)
+
+
+def bars(
+    title: str,
+    names: Sequence[str],
+    values: np.ndarray,
+    span: tuple[float, float],
+    *,
+    marked: int | None = None,
+    colours: Sequence[Colour] = (BLUE,),
+    write: Callable[[float], str] = number,
+    note: str = "",
+) -> Panel:
+    """Named bars on an axis that covers `span`. They grow from zero, or from the end that is nearest to it."""
+    low, high = span
+    origin, *ends = np.nan_to_num((np.append(0, values) - low) / max(high - low, 1e-12)).clip(0, 1).tolist()
+
+    def draw(canvas: Canvas, box: Box) -> None:
+        for index, track in enumerate(bar_rows(canvas, box, names, [write(value) for value in values], marked)):
+            colour = colours[index % len(colours)]
+            fill_track(
+                canvas, track, origin, ends[index], colour if marked in (index, None) else blend(WELL, colour, 0.62)
+            )
+
+    return Panel(title, draw, note, weight=1.6 if len(names) > 12 else 1)
+
+
+def round_span(values: np.ndarray) -> tuple[float, float]:
+    """Round limits that hold the values, so that an axis seldom moves."""
+    low, high = float(values.min()), float(values.max())
+    extent = max(high - low, abs(high) / 10, abs(low) / 10) or 1.0
+    unit = 10.0 ** math.floor(math.log10(extent))
+    if extent < 2 * unit:
+        unit /= 2
+    bottom = math.floor(low / unit)
+    return bottom * unit, max(math.ceil(high / unit), bottom + 1) * unit
+
+
+def trace(title: str, values: Sequence[float], rewards: Sequence[float], step: int, colour: Colour) -> Panel:
+    """The last TRACE_STEPS of a series that ends at `step`, with a mark at each reward."""
+    shown = np.nan_to_num(np.array(values)[-TRACE_STEPS:], posinf=0, neginf=0)
+    marks = np.array(rewards)[-len(shown) :]
+    if len(marks) > 1 and marks[0] and (marks == marks[0]).all():
+        marks = np.zeros_like(marks)  # a reward that every step brings marks nothing
+    low, high = round_span(shown)
+    first = step - len(shown) + 1
+    length = next(length for length in (50, 100, TRACE_STEPS) if len(shown) <= length)
+
+    def draw(canvas: Canvas, box: Box) -> None:
+        plot = box.inset(left=44, top=4, right=6, bottom=14)
+        xs = plot.x + np.arange(len(shown)) * plot.width / (length - 1)
+        points = np.stack([xs, plot.bottom - (shown - low) / (high - low) * plot.height], axis=1)
+        canvas.polygon(
+            [(xs[0], plot.bottom), *points.tolist(), (xs[-1], plot.bottom)], blend(CARD, colour, 0.14), False
+        )
+        for share in (0, 0.5, 1):
+            y = plot.bottom - share * plot.height
+            canvas.fill(Box(plot.x, y, plot.width, 1), WELL)
+            canvas.text(number(low + share * (high - low)), plot.x - 7, y, 10, MUTED, RIGHT)
+        spacing = length // 5 if length <= 100 else 50
+        for tick in range(math.ceil(first / spacing) * spacing, first + length, spacing):
+            x = plot.x + (tick - first) * plot.width / (length - 1)
+            canvas.text(str(tick), x, plot.bottom + 11, 10, MUTED, CENTRE)
+        largest = np.abs(marks).max()
+        for index in marks.nonzero()[0]:
+            tint = GREEN if marks[index] > 0 else RED
+            canvas.fill(Box(xs[index] - 0.5, plot.y, 1, plot.height), blend(CARD, tint, 0.35))
+            canvas.dot((xs[index], plot.y), 2 + 2 * abs(marks[index]) / largest, tint)
+        canvas.lines([points], colour, 1.4)
+        canvas.dot(points[-1], 3, TEXT)
+
+    return Panel(f"{title}  {number(values[-1])}", draw, "by step; dots mark rewards" if marks.any() else "by step")
+
+
+def picture(title: str, image: np.ndarray, note: str = "") -> Panel:
+    aspect = image.shape[1] / image.shape[0]
+    return Panel(title, lambda canvas, box: canvas.picture(box.fit(aspect), image), note, aspect=aspect)
+
+
+def draw_captioned(canvas: Canvas, box: Box, caption: str, image: np.ndarray, marked: bool = False) -> None:
+    frame = box.inset(bottom=CAPTION_HEIGHT).fit(image.shape[1] / image.shape[0])
+    canvas.picture(frame, image)
+    if marked:
+        canvas.outline(frame.inset(-3, -3, -3, -3), BLUE, radius=3)
+    colour = TEXT if marked else MUTED
+    canvas.text(caption, frame.centre[0], frame.bottom + 13, 11, colour, CENTRE, bold=marked, room=box.width + 6)
+
+
+def gallery(title: str, images: Sequence[tuple[str, np.ndarray]], note: str = "") -> Panel:
+    """Square pictures side by side, each above its caption."""
+
+    def draw(canvas: Canvas, box: Box) -> None:
+        for (caption, image), place in zip(images, box.inset(bottom=-4).columns(len(images), 8), strict=True):
+            draw_captioned(canvas, place, caption, image)
+
+    return Panel(title, draw, note, aspect=len(images) * 1.07, captioned=True)

@@ -1,0 +1,71 @@
+"""Joins play to its picture, and feeds the picture to whatever records it."""
+
+from pathlib import Path
+
+from environment.interface import Environments
+from experiment.contestant import Contestant
+from experiment.playback import Playback
+from train.agent import Player
+from viewer.canvas import Canvas
+from viewer.dashboard import SIZE, Dashboard
+from viewer.recording import Frames, Recorder, Video
+
+
+class Show:
+    def __init__(self, contestant: Contestant, environments: Environments, player: Player, what_if: bool) -> None:
+        self.contestant, self.spec = contestant, environments.spec
+        self.playback = Playback(environments, player)
+        target = contestant.setting("prediction_target", "pixels")
+        self.dashboard = Dashboard(contestant.name, contestant.description, self.spec.action_names, target, what_if)
+        self.recorders: list[Recorder] = []
+        self._film = Canvas(SIZE, 1)
+
+    def advance(self, action: int | None = None) -> None:
+        moment = self.playback.advance(action)
+        self.dashboard.add(moment)
+        if self.recorders:
+            self.dashboard.draw(self._film, self._film.box)
+        for recorder in self.recorders:
+            recorder.add(self._film.pixels)
+        if moment.ended:
+            print(f"Episode {moment.episode}: score {moment.score:g} in {moment.step} steps", flush=True)
+
+    def load_newest(self) -> None:
+        newest = self.contestant.newest()
+        assert newest.checkpoint
+        self.playback.player.restore(newest.checkpoint.arrays)
+        self._become(newest)
+
+    def switch_policy(self) -> None:
+        policy = "agent" if self.contestant.choice.policy == "surprise" else "surprise"
+        self._become(self.contestant.following(policy))
+        self.playback.player.policy = policy  # type: ignore[attr-defined]  # as every player with a surprise head has
+
+    def start_video(self, path: Path) -> None:
+        self.recorders.append(Video(path, SIZE, self.spec.steps_per_second))
+
+    def stop_recording(self) -> None:
+        if self.recorders:
+            recorder = self.recorders.pop()
+            try:
+                recorder.close()
+                if recorder.frames:
+                    print(f"Wrote {recorder.frames} frames to {recorder.path}")
+            finally:
+                self.stop_recording()
+
+    def record(self, episodes: int, video: Path | None, frames: Path | None) -> None:
+        """Plays as fast as it can. What was played is kept if it is interrupted."""
+        try:
+            if video:
+                self.start_video(video)
+            if frames:
+                self.recorders.append(Frames(frames))
+            while self.playback.finished_episodes < episodes:
+                self.advance()
+        finally:
+            self.stop_recording()
+
+    def _become(self, contestant: Contestant) -> None:
+        self.contestant = contestant
+        self.dashboard.subtitle = contestant.description
