@@ -1,0 +1,1 @@
+"""OptionZero's networks and losses."""

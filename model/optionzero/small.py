@@ -1,0 +1,40 @@
+"""Networks sized for a CPU: a vector for the hidden state, and one hidden layer in each of the three functions."""
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+from model.layers import conv, dense
+from model.optionzero.batch import Seen
+from model.optionzero.network import HE_GAIN, Heads, Network, flatten, scale_to_unit
+
+
+class SmallNetwork(Network):
+    def represent(self, seen: Seen) -> tf.Tensor:
+        x = self._stacked(seen.observations)
+        if seen.observations.dtype == tf.uint8:
+            x = tf.nn.relu(conv(self.weights, "representation/conv1", x, 16, 6, 3, gain=HE_GAIN))
+            x = tf.nn.relu(conv(self.weights, "representation/conv2", x, 32, 3, 2, gain=HE_GAIN))
+        x = flatten(x)
+        if self.options.history > 1:
+            x = tf.concat([x, tf.cast(seen.move_codes, x.dtype)], axis=1)
+        return self._state("representation/state", self._hidden("representation/hidden", x))
+
+    def dynamics(self, states: tf.Tensor, moves: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        slots = flatten(tf.one_hot(moves, self.action_count))  # an unused slot is all zero
+        hidden = self._hidden("dynamics/hidden", tf.concat([states, slots], axis=1))
+        return self._state("dynamics/state", hidden), self._support_logits("reward/logits", hidden)
+
+    def predict(self, states: tf.Tensor) -> Heads:
+        hidden, option = self._hidden("prediction/hidden", states), None
+        if rows := self.options.max_option_length - 1:
+            option = self._logits("option/logits", hidden, np.tile(self._option_row_bias(), rows))
+            option = tf.reshape(option, [-1, rows, self.action_count + 1])
+        policy = self._logits("policy/logits", hidden, np.zeros(self.action_count))
+        return Heads(self._support_logits("value/logits", hidden), policy, option)
+
+    def _hidden(self, name: str, x: tf.Tensor) -> tf.Tensor:
+        x = tf.cast(x, self.weights.dtype)
+        return tf.nn.relu(dense(self.weights, name, x, self.options.layer_width, gain=HE_GAIN))
+
+    def _state(self, name: str, hidden: tf.Tensor) -> tf.Tensor:
+        return scale_to_unit(dense(self.weights, name, hidden, self.options.state_size, gain=HE_GAIN))

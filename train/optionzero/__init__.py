@@ -1,0 +1,1 @@
+"""OptionZero: self-play with search, a shared replay, and unrolled updates."""

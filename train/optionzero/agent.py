@@ -1,0 +1,95 @@
+"""OptionZero as the thread loop sees it. Every worker both plays and learns, on one network and one replay."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from configuration import Config
+from environment.factory import make_environments
+from environment.interface import Environments
+from optionzero_options import OptionZeroOptions
+from train.agent import Arrays, Report
+from train.optionzero.learner import Learner, update_figures
+from train.optionzero.planner import Planner
+from train.optionzero.replay import Replay
+from train.optionzero.self_play import SEARCH_FIGURES, SelfPlay
+from train.runtime import Runtime
+
+
+class OptionZeroWorker:
+    """Each decision earns a share of an update, and the worker plays on only when it owes none."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        config: Config[OptionZeroOptions],
+        environments: Environments,
+        replay: Replay,
+        seed: int,
+    ) -> None:
+        options, spec, rng = config.agent, environments.spec, np.random.default_rng([seed, 1])
+        self._options, self._environments, self._replay = options, environments, replay
+        planner = Planner(runtime, config, spec, environments.count, rng, exploring=True)
+        self.self_play = SelfPlay(
+            environments, planner, replay, config.run.gamma, options.max_option_length, options.raw_rewards
+        )
+        self._learner = Learner(runtime, config, spec, replay, rng)
+        self._owed_updates = 0.0
+
+    def work(self, progress: float) -> Report:
+        """At most one round of decisions and one update, so that a turn is as short as it can be."""
+        options, decisions, steps, episodes = self._options, 0, 0, []
+        if self._owed_updates < 1:
+            self._round = self.self_play.play()
+            decisions, steps, episodes = self._environments.count, self._round.steps, self._round.episodes
+            if self._replay.added >= options.replay_start:
+                self._owed_updates += decisions * options.samples_per_decision / options.batch_size
+        if self._owed_updates < 1:
+            return Report(steps, episodes, {}, {"decisions": decisions, "updates": 0})
+        self._owed_updates -= 1
+        figures, non_finite = self._learner.update(progress)
+        counts = {"decisions": decisions, "updates": int(not non_finite)}
+        return Report(steps, episodes, figures | self._round.figures, counts, non_finite)
+
+    def close(self) -> None:
+        self._environments.close()
+
+
+class OptionZeroAgent:
+    """The network and the replay take their shapes from the first worker's environments."""
+
+    count_names: Sequence[str] = ("decisions", "updates")
+    episode_counters: Sequence[str] = ()
+
+    def __init__(self, config: Config[OptionZeroOptions], worker_count: int) -> None:
+        self._config = config
+        self._runtime = Runtime(config.launch.device, config.run.precision, config.run.seed)
+        self._replay: Replay | None = None
+        self.figure_names: Sequence[str] = (*update_figures(config.agent), *SEARCH_FIGURES)
+
+    def make_worker(self, index: int, seed: int) -> OptionZeroWorker:
+        config = self._config
+        environments = make_environments(
+            config.environment, config.run.envs_per_worker, seed, timeout=config.launch.env_timeout
+        )
+        try:
+            self._replay = self._replay or Replay(config.agent, environments.spec, config.run.gamma)
+            worker = OptionZeroWorker(self._runtime, config, environments, self._replay, seed)
+        except BaseException:
+            environments.close()
+            raise
+        self.episode_counters = worker.self_play.episode_counters
+        return worker
+
+    def state(self) -> Arrays:
+        return self._runtime.state()
+
+    def restore(self, state: Arrays) -> None:
+        self._runtime.restore(state)
+
+    def replay_state(self) -> Arrays:
+        return self._replay.state() if self._replay and self._replay.added else {}
+
+    def restore_replay(self, state: Arrays) -> None:
+        assert self._replay, "make a worker first"
+        self._replay.restore(state)
