@@ -59,6 +59,7 @@ class Canvas:
 
     def __init__(self, size: tuple[int, int], scale: float) -> None:
         pygame.font.init()
+        cv2.setNumThreads(0)  # on pictures this small, its threads spend more on waiting than they save
         self.pixels = np.zeros((size[1], size[0], 4), np.uint8)  # red, green, blue, unused
         self.surface = pygame.image.frombuffer(self.pixels.data, size, "RGBX")
         self.box = Box(0, 0, size[0] / scale, size[1] / scale)

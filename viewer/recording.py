@@ -17,13 +17,14 @@ from errors import UserError
 
 BACKLOG = 8  # frames that may wait to be written
 # 4:2:0 with the index in front is what browsers play. OpenCV converts with the BT.601 matrix, so the stream says so.
-ENCODING = "-c:v libx264 -preset superfast -crf 20 -pix_fmt yuv420p -movflags +faststart -f mp4"
+ENCODING = "-c:v libx264 -preset superfast -crf 20 -bf 0 -threads 1 -pix_fmt yuv420p -movflags +faststart -f mp4"
 COLOURS = "-colorspace smpte170m -color_primaries bt709 -color_trc bt709 -color_range tv"
+FAST_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
 
 
 def save_png(path: Path, pixels: np.ndarray) -> None:
     """Saves a canvas's [H, W, 4] pixels."""
-    path.write_bytes(cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR))[1].data)
+    path.write_bytes(cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR), FAST_PNG)[1].data)
 
 
 class Recorder(ABC):

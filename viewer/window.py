@@ -1,5 +1,7 @@
 """The window: its keys, its pace and its footer."""
 
+import os
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -25,6 +27,8 @@ SCREENSHOT_SCALE = 2
 
 
 def has_screen() -> bool:
+    if sys.platform == "linux" and not any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
+        return False  # without asking SDL, whose search for one prints errors
     try:
         pygame.display.init()
     except pygame.error:
