@@ -182,4 +182,4 @@ PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
     "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01},
 }
 NORMALISED_SURPRISE_DEFAULTS = {"surprise_pursuit_lambda": 1.0, "surprise_q_scale": 1.0}
-UNREAL_BYTES_PER_STEP = 24_100  # in the replay: a frame, the LSTM state and the pixel change
+UNREAL_BYTES_PER_STEP = 23_300  # in the replay: a frame, the LSTM state and a few numbers

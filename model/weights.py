@@ -1,5 +1,6 @@
 """The global variables of a run, and the local copies through which networks read them."""
 
+import copy
 import zlib
 from collections.abc import Callable, Sequence
 
@@ -57,6 +58,13 @@ class Weights:
         self._tensors: dict[str, tf.Tensor] = {}
         self._copy_operations: list[tf.Tensor] = []
 
+    @property
+    def float32(self) -> "Weights":
+        """The same weights, for layers that compute in float32 whatever the others do."""
+        view = copy.copy(self)
+        view.dtype = tf.float32
+        return view
+
     def get(self, name: str, shape: Sequence[int], initializer: Initializer) -> tf.Tensor:
         """The trainable weight of this name."""
         name = f"global/{name}"
@@ -65,9 +73,9 @@ class Weights:
             with tf.control_dependencies(None):
                 value = tf.cast(master.value(), self.dtype)
                 if self._local_scope:
-                    copy = _variable(name.replace("global", self._local_scope, 1), tf.zeros(shape, self.dtype))
-                    self._copy_operations.append(tf.assign(copy, value))
-                    value = copy.value()
+                    local = _variable(name.replace("global", self._local_scope, 1), tf.zeros(shape, self.dtype))
+                    self._copy_operations.append(tf.assign(local, value))
+                    value = local.value()
             self._tensors[name] = value
         return self._tensors[name]
 

@@ -18,7 +18,8 @@ class Report:
 
     steps: int  # actions taken, summed over its environments
     episodes: Sequence[Episode]
-    figures: Mapping[str, float]  # averaged into progress.csv; empty if it made no update
+    # Averaged into progress.csv; empty if it made no update. A pair is a numerator and a denominator, summed apart.
+    figures: Mapping[str, float | tuple[float, float]]
     counts: Mapping[str, int] = field(default_factory=dict)  # totalled over the run, like steps
     non_finite: Sequence[str] = ()  # the losses, or "gradient", for which an update was dropped
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter, defaultdict, deque
-from statistics import fmean
+from collections.abc import Mapping
 
 import psutil
 
@@ -35,7 +35,8 @@ class Tally:
         self._last_row = start
         self._last_report_time = start.wall_time
         self._episodes: list[Row] = []
-        self._figures: defaultdict[str, list[float]] = defaultdict(list)
+        self._sums: defaultdict[str, float] = defaultdict(float)
+        self._weights: defaultdict[str, float] = defaultdict(float)
 
     def add(self, report: Report) -> None:
         with self._lock:
@@ -46,11 +47,9 @@ class Tally:
                 figures = {"score": episode.score, "length": episode.length, **episode.counters}
                 self._episodes.append({"step": self.step, "wall_time": now, **figures})
                 self._recent_scores.append(episode.score)
-                for name, value in figures.items():
-                    self._figures[name].append(value)
+                self._add_figures(figures)
             if not report.non_finite:
-                for name, value in report.figures.items():
-                    self._figures[name].append(value)
+                self._add_figures(report.figures)
 
     def position(self) -> Position:
         with self._lock:
@@ -62,8 +61,10 @@ class Tally:
             now, before = self._position(), self._last_row
             if now.step == before.step:
                 return None
-            episodes, figures = self._episodes, self._figures
-            self._last_row, self._episodes, self._figures = now, [], defaultdict(list)
+            means = {name: self._sums[name] / weight for name, weight in self._weights.items() if weight}
+            episodes, self._episodes, self._last_row = self._episodes, [], now
+            self._sums.clear()
+            self._weights.clear()
         return episodes, {
             "step": now.step,
             "wall_time": now.wall_time,
@@ -71,8 +72,14 @@ class Tally:
             "cpu_time": now.cpu_time,
             "memory_mb": psutil.Process().memory_info().rss // 10**6,
             **now.counts,
-            **{name: fmean(values) for name, values in figures.items()},
+            **means,
         }
+
+    def _add_figures(self, figures: Mapping[str, float | tuple[float, float]]) -> None:
+        for name, figure in figures.items():
+            value, weight = figure if isinstance(figure, tuple) else (figure, 1)
+            self._sums[name] += float(value)
+            self._weights[name] += float(weight)
 
     def _position(self) -> Position:
         cpu_time = time.process_time() - self._cpu_origin

@@ -1,0 +1,1 @@
+"""The UNREAL network, its actor-critic loss and its auxiliary tasks."""

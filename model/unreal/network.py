@@ -1,0 +1,112 @@
+"""The trunk that all tasks share: encoder, LSTM core, policy and value."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import tensorflow.compat.v1 as tf
+
+from model.layers import conv, dense, kernel_and_bias
+from model.unreal.batches import CORE_SIZE, NO_ACTION, Sequences
+from model.unreal.lstm import lstm
+from model.weights import Initializer, Weights, uniform
+from options import UnrealOptions
+
+MAP_SHAPE = (9, 9, 32)  # of the encoder's last convolution, and of the decoders' first layer
+MAP_SIZE = math.prod(MAP_SHAPE)
+FEATURES = 256
+
+
+class Unrolled(NamedTuple):
+    """Sequences, and what the trunk made of each of their T + 1 frames."""
+
+    data: Sequences
+    core: tf.Tensor  # [T + 1, B, 256] float32
+    log_policy: tf.Tensor  # [T + 1, B, A] float32
+    values: tf.Tensor  # [T + 1, B] float32
+
+    def first(self, count: int) -> "Unrolled":
+        """The first `count` of the B sequences."""
+        if count == self.core.shape[1]:
+            return self
+        *timed, core_state = self.data
+        data = Sequences._make([*(field[:, :count] for field in timed), core_state[:count]])
+        return Unrolled(data, self.core[:, :count], self.log_policy[:, :count], self.values[:, :count])
+
+
+@dataclass(frozen=True)
+class Network:
+    weights: Weights
+    options: UnrealOptions
+    action_count: int
+
+    def convolve(self, frames: tf.Tensor) -> tf.Tensor:
+        """[..., 84, 84, 3] uint8 -> [N, 2592]"""
+        # Four pixels side by side are read as one of 12 channels, and the scaling to [0, 1] is applied
+        # to the kernel: the same 8x8 convolution of stride 4, in two thirds of the time.
+        x = tf.cast(tf.reshape(frames, [-1, 84, 21, 12]), self.weights.dtype)
+        if self.options.centre_frames:
+            x -= 127.5
+        kernel, bias = kernel_and_bias(self.weights, "encoder/conv1", [8, 8, 3, 16], self._encoder_gain)
+        kernel = tf.reshape(kernel, [8, 2, 12, 16]) * ((2 if self.options.centre_frames else 1) / 255)
+        x = tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(x, kernel, [1, 4, 1, 1], "VALID"), bias))
+        x = tf.nn.relu(conv(self.weights, "encoder/conv2", x, 32, size=4, stride=2, gain=self._encoder_gain))
+        return tf.reshape(x, [-1, MAP_SIZE])
+
+    def encode(self, maps: tf.Tensor) -> tf.Tensor:
+        """[N, 2592] -> [N, 256]"""
+        return tf.nn.relu(dense(self.weights, "encoder/dense", maps, FEATURES, self._encoder_gain))
+
+    def recur(
+        self, maps: tf.Tensor, last_actions: tf.Tensor, last_rewards: tf.Tensor, state: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """[T x B, 2592] maps, [T, B] actions and rewards, [B, 512] state -> [T, B, 256] outputs, last state"""
+        continues = tf.cast(tf.not_equal(last_actions, NO_ACTION), tf.float32)
+        past = tf.concat([tf.one_hot(last_actions, self.action_count), (last_rewards * continues)[..., None]], -1)
+        past = tf.cast(tf.reshape(past, [-1, self.action_count + 1]), self.weights.dtype)
+        inputs = tf.concat([self.encode(maps), past], 1)
+        start = uniform((inputs.shape[1] + CORE_SIZE) ** -0.5)  # the fan-in counts the recurrent inputs too
+        kernel = self.weights.get("core/kernel", [inputs.shape[1], 4 * CORE_SIZE], start)
+        gate_inputs = tf.nn.bias_add(inputs @ kernel, self.weights.get("core/bias", [4 * CORE_SIZE], start))
+        gate_inputs = tf.reshape(tf.cast(gate_inputs, tf.float32), [*last_actions.shape, 4 * CORE_SIZE])
+        recurrent_kernel = self.weights.float32.get("core/recurrent_kernel", [CORE_SIZE, 4 * CORE_SIZE], start)
+        return lstm(gate_inputs, recurrent_kernel, state, continues)
+
+    def head(self, name: str, core: tf.Tensor, width: int, bias: Initializer | None = None) -> tf.Tensor:
+        """A dense layer in float32, since advantages are small differences of values: [..., 256] -> [..., width]"""
+        x = dense(self.weights.float32, name, tf.reshape(core, [-1, CORE_SIZE]), width, bias=bias)
+        return tf.reshape(x, [*core.shape[:-1], width])
+
+    def log_policy(self, core: tf.Tensor) -> tf.Tensor:
+        return tf.nn.log_softmax(self.head("policy", core, self.action_count))
+
+    def feature_map(self, name: str, x: tf.Tensor) -> tf.Tensor:
+        """The first layer of a decoder: [..., inputs] -> [N, 9, 9, 32]"""
+        x = tf.cast(tf.reshape(x, [-1, x.shape[-1]]), self.weights.dtype)
+        return tf.reshape(tf.nn.relu(dense(self.weights, name, x, MAP_SIZE)), [-1, *MAP_SHAPE])
+
+    def unroll(self, batches: Sequence[Sequences]) -> list[Unrolled]:
+        """One pass of the trunk over batches of the same shape, side by side."""
+        length, count = batches[0].last_actions.shape
+        maps = tf.concat([tf.reshape(self.convolve(data.frames), [length, count, MAP_SIZE]) for data in batches], 1)
+        core, _ = self.recur(
+            tf.reshape(maps, [-1, MAP_SIZE]),
+            tf.concat([data.last_actions for data in batches], 1),
+            tf.concat([data.last_rewards for data in batches], 1),
+            tf.concat([data.core_state for data in batches], 0),
+        )
+        outputs = (core, self.log_policy(core), self.head("value", core, 1)[..., 0])
+        parts = [tf.split(output, len(batches), 1) for output in outputs]
+        return [Unrolled(*fields) for fields in zip(batches, *parts, strict=True)]
+
+    def step(
+        self, frames: tf.Tensor, last_actions: tf.Tensor, last_rewards: tf.Tensor, state: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """One frame of each of B environments -> [B, 256] outputs and the [B, 512] state after it"""
+        core, state = self.recur(self.convolve(frames), last_actions[None], last_rewards[None], state)
+        return core[0], state
+
+    @property
+    def _encoder_gain(self) -> float:
+        return math.sqrt(6) if self.options.he_encoder else 1.0

@@ -1,0 +1,50 @@
+"""Pixel control: for each of 20x20 cells of the frame, Q-values of changing it."""
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+from model.layers import kernel_and_bias, transposed_conv
+from model.unreal.network import Network
+from model.unreal.returns import l2, q_targets, taken
+from model.unreal.task import Batch, Context, TaskOutput
+
+BATCH = Batch.REPLAY
+CELLS = 20
+
+
+def build(context: Context) -> TaskOutput:
+    data = context.replay.data
+    q = q_values(context.network, context.replay.core)
+    changes = cell_changes(data.frames)
+    q_taken = taken(q, data)
+    return TaskOutput(
+        loss=l2(q_targets(q, changes, data, context.network.options.gamma_pc) - q_taken, data),
+        views=lambda: {
+            "pixel_change": tf.reshape(changes, [CELLS, CELLS]),
+            "pixel_q": tf.reshape(q_taken, [CELLS, CELLS]),
+        },
+    )
+
+
+def q_values(network: Network, core: tf.Tensor) -> tf.Tensor:
+    """[T, B, 256] -> [T, B, A, 400]"""
+    maps = network.feature_map("pixel_change/map", core)
+    value = kernel_and_bias(network.weights.float32, "pixel_change/value", [4, 4, 32, 1])
+    advantage = kernel_and_bias(network.weights.float32, "pixel_change/advantage", [4, 4, 32, network.action_count])
+    # Q = V + A - mean A is linear, so it can be taken of the weights once, not of every cell.
+    kernel, bias = (
+        tf.cast(v + a - tf.reduce_mean(a, -1, keepdims=True), maps.dtype) for v, a in zip(value, advantage, strict=True)
+    )
+    q = tf.reshape(transposed_conv(maps, kernel, bias), [*core.shape[:2], CELLS * CELLS, network.action_count])
+    return tf.transpose(tf.cast(q, tf.float32), [0, 1, 3, 2])
+
+
+def cell_changes(frames: tf.Tensor) -> tf.Tensor:
+    """[T + 1, B, 84, 84, 3] uint8 -> [T, B, 400]: the mean absolute change in each 4x4 cell of the central 80x80."""
+    before, after = frames[:-1], frames[1:]
+    changes = tf.cast(tf.maximum(before, after) - tf.minimum(before, after), tf.float32)
+    cell_of = (np.arange(84) - 2) // 4
+    pool = (cell_of[:, None] == np.arange(CELLS)).astype(np.float32)  # [84, 20]
+    across = tf.reshape(changes, [-1, 84 * 3]) @ np.repeat(pool / (255 * 4 * 4 * 3), 3, axis=0)
+    rows = tf.reshape(tf.reshape(across, [-1, 84, CELLS])[:, 2:82], [-1, 4, CELLS])
+    return tf.reshape(tf.reduce_sum(rows, 1), [*before.shape[:2], CELLS * CELLS])

@@ -1,0 +1,23 @@
+"""Reward prediction: from three frames, whether the next reward is zero, positive or negative."""
+
+import tensorflow.compat.v1 as tf
+
+from model.layers import dense
+from model.unreal.batches import WINDOW
+from model.unreal.network import MAP_SIZE
+from model.unreal.task import Batch, Context, TaskOutput
+
+BATCH = Batch.REWARD_WINDOWS
+
+
+def build(context: Context) -> TaskOutput:
+    network, windows = context.network, context.reward_windows
+    maps = tf.reshape(network.convolve(windows.frames), [-1, WINDOW * MAP_SIZE])
+    hidden = tf.nn.relu(dense(network.weights, "reward_prediction/hidden", maps, 128))
+    logits = tf.cast(dense(network.weights, "reward_prediction/logits", hidden, 3), tf.float32)
+    classes = tf.cast(windows.rewards > 0, tf.int32) + 2 * tf.cast(windows.rewards < 0, tf.int32)
+    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=classes, logits=logits)
+    return TaskOutput(
+        loss=tf.reduce_sum(losses * tf.cast(windows.valid, tf.float32)),
+        views=lambda: {"reward_prediction": tf.nn.softmax(logits[0])},
+    )

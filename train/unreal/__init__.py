@@ -1,0 +1,1 @@
+"""UNREAL: workers, their replay, and the player."""

@@ -1,0 +1,52 @@
+"""UNREAL's global network, and the workers that train it."""
+
+from collections.abc import Sequence
+
+from configuration import Config
+from environment.factory import make_environments
+from environment.interface import EnvironmentSpec
+from errors import UserError
+from options import UnrealOptions
+from record.checkpoints import Arrays
+from train.runtime import Runtime
+from train.unreal.worker import UnrealWorker
+
+
+def require_frames(spec: EnvironmentSpec) -> None:
+    if not spec.has_frames:
+        raise UserError("UNREAL needs images, and this environment's observations have none; try --agent=optionzero")
+
+
+class UnrealAgent:
+    def __init__(self, config: Config[UnrealOptions]) -> None:
+        self._config = config
+        self._runtime = Runtime(config.launch.device, config.run.precision, config.run.seed)
+        self.figure_names: Sequence[str] = ()
+        self.count_names: Sequence[str] = ()
+        self.episode_counters: Sequence[str] = ()
+
+    def make_worker(self, index: int, seed: int) -> UnrealWorker:
+        config = self._config
+        environments = make_environments(
+            config.environment, config.run.envs_per_worker, seed, timeout=config.launch.env_timeout
+        )
+        try:
+            require_frames(environments.spec)
+            worker = UnrealWorker(self._runtime, config, environments, index, seed)
+        except BaseException:
+            environments.close()
+            raise
+        self.figure_names, self.episode_counters = worker.figure_names, environments.spec.counters
+        return worker
+
+    def state(self) -> Arrays:
+        return self._runtime.state()
+
+    def restore(self, state: Arrays) -> None:
+        self._runtime.restore(state)
+
+    def replay_state(self) -> Arrays:
+        return {}  # it refills within seconds, and would be ten times the rest of the checkpoint
+
+    def restore_replay(self, state: Arrays) -> None:
+        pass
