@@ -16,6 +16,7 @@ from environment.maze.world import CELL, HAS_APPLE, HAS_GOAL, NO_PICTURE, NOISE_
 EYE_HEIGHT = 51.0
 _PICTURE_SIDE, _SCREEN_SIDE, _SCREEN_DOTS = 55.0, 84.0, 12
 _APPLE_SIDE, _APPLE_HEIGHT, _GOAL_SIDE, _GOAL_HEIGHT = 30.0, 24.0, 54.0, 35.0  # heights are of their middles
+_VIEW_DEPTH = 42 * CELL  # a wall stands in for all beyond, one pixel tall at 84, so that vast halls stay cheap
 _ITEMS_PER_RAY = 16  # any beyond these are hidden behind them, or a pixel wide
 _SKY = int(pack(SKY))
 _CHANNELS = int(pack((255, 255, 255)))
@@ -121,11 +122,11 @@ def _cast(
         depth_x, depth_y = (tile_edge(column + right, right) - x) * per_x, (tile_edge(row + down, down) - y) * per_y
         if depth_x < depth_y:
             column += right
-            if walls[row, column]:
+            if walls[row, column] or depth_x > _VIEW_DEPTH:
                 return depth_x, 1 - right, item_count
         else:
             row += down
-            if walls[row, column]:
+            if walls[row, column] or depth_y > _VIEW_DEPTH:
                 return depth_y, 2 - down, item_count
 
 
