@@ -14,7 +14,7 @@ def make_agent(config: Config) -> Agent:
         return UnrealAgent(config)
     from train.optionzero.agent import OptionZeroAgent
 
-    return OptionZeroAgent(config, config.launch.parallel_size)
+    return OptionZeroAgent(config)
 
 
 def make_player(config: Config, spec: EnvironmentSpec, count: int, seed: int, device: str, policy: str) -> Player:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent import futures
 from contextlib import closing
@@ -16,7 +17,7 @@ from train.progress_bar import ProgressBar
 from train.requests import Requests
 from train.tally import Tally
 
-NON_FINITE_PATIENCE = 20  # turns in a row
+NON_FINITE_PATIENCE = 20
 POLL_SECONDS = 0.1
 
 
@@ -29,7 +30,7 @@ class Loop:
         self._bar = ProgressBar(start.step, self._last_step, requests.deadline)
         self._rest = threading.Event()
         self._next_row = time.monotonic() + min(1.0, self._launch.log_interval_seconds)
-        self._dropped_in_a_row: dict[Worker, int] = {}
+        self._dropped_in_a_row: Counter[Worker] = Counter()
 
     def run(self, workers: Sequence[Worker]) -> Position:
         """Trains until the last step or a request to stop. A worker's failure is raised after saving."""
@@ -54,11 +55,13 @@ class Loop:
         while self._tally.step < until and not self._rest.is_set():
             report = worker.work(self._tally.step / self._last_step)
             self._tally.add(report)
-            dropped = self._dropped_in_a_row.get(worker, 0) + 1 if report.non_finite else 0
-            self._dropped_in_a_row[worker] = dropped
-            if dropped >= NON_FINITE_PATIENCE:
+            if report.non_finite:
+                self._dropped_in_a_row[worker] += 1
+            elif report.figures:
+                self._dropped_in_a_row[worker] = 0
+            if self._dropped_in_a_row[worker] >= NON_FINITE_PATIENCE:
                 raise UserError(
-                    f"{', '.join(report.non_finite)} stayed non-finite for {dropped} updates in a row, "
+                    f"{', '.join(report.non_finite)} stayed non-finite for {NON_FINITE_PATIENCE} updates in a row, "
                     "none of which was applied; check the loss weights, the learning rate and the rewards"
                 )
 

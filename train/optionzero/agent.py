@@ -61,7 +61,7 @@ class OptionZeroAgent:
     count_names: Sequence[str] = ("decisions", "updates")
     episode_counters: Sequence[str] = ()
 
-    def __init__(self, config: Config[OptionZeroOptions], worker_count: int) -> None:
+    def __init__(self, config: Config[OptionZeroOptions]) -> None:
         self._config = config
         self._runtime = Runtime(config.launch.device, config.run.precision, config.run.seed)
         self._replay: Replay | None = None
