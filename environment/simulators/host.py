@@ -1,0 +1,122 @@
+"""The program of a process that hosts some of a batch's simulators. It never imports TensorFlow."""
+
+import faulthandler
+import os
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+import numpy as np
+
+from environment.interface import EnvironmentSpec
+from environment.simulators.protocol import SHOW_STACK_AND_DIE, TRAINER_SIGNALS, Failure, map_table
+from environment.simulators.simulator import Simulator
+from errors import UserError
+from options import EnvironmentOptions
+
+
+class Host:
+    """Makes each simulator when it is first needed, and again after it has raised."""
+
+    def __init__(self, options: EnvironmentOptions, table_descriptor: int) -> None:
+        self._options, self._table_descriptor = options, table_descriptor
+        self._simulators: dict[int, Simulator] = {}
+        self._lengths: dict[int, int] = {}
+        self._table = {"busy": np.zeros(1, bool)}  # all that describe() needs
+
+    def serve(self, connection: Connection) -> None:
+        """Answers requests until the trainer hangs up."""
+        try:
+            with suppress(EOFError, ConnectionError):
+                while True:
+                    message = connection.recv()
+                    if isinstance(message, EnvironmentSpec):
+                        self._table = map_table(self._table_descriptor, message)
+                    else:
+                        connection.send(self._answer(*message))
+        finally:
+            for row in list(self._simulators):
+                self._discard(row)
+
+    def describe(self, row: int, _: None) -> EnvironmentSpec:
+        return self._simulator(row).spec
+
+    def reset(self, row: int, seed: int | None) -> None:
+        simulator = self._simulator(row)
+        simulator.reset(seed)
+        self._lengths[row] = 0
+        self._table["observation"][row] = simulator.observe()
+
+    def step(self, row: int, action: int) -> None:
+        simulator, table = self._simulators[row], self._table
+        reward, terminated, truncated, counters = simulator.step(action)
+        self._lengths[row] += 1
+        table["reward"][row] = reward
+        if counters:
+            table["counters"][row] = counters
+        if terminated or truncated or self._lengths[row] == self._options.episode_length:
+            table["terminated" if terminated else "truncated"][row] = True
+            self.reset(row, None)
+        else:
+            table["observation"][row] = simulator.observe()
+
+    def picture(self, row: int, _: None) -> np.ndarray:
+        return self._simulators[row].picture()
+
+    def _answer(self, command: str, arguments: dict[int, Any]) -> dict[int, Any]:
+        method, busy, reply = getattr(self, command), self._table["busy"], {}
+        for row, argument in arguments.items():
+            busy[row] = True
+            try:
+                if (result := method(row, argument)) is not None:
+                    reply[row] = result
+            except BaseException as error:  # a simulator that calls sys.exit() has failed like any other
+                reply[row] = _failure(error)
+                self._discard(row)
+            busy[row] = False
+        return reply
+
+    def _simulator(self, row: int) -> Simulator:
+        if row not in self._simulators:
+            self._simulators[row] = _make_simulator(self._options)
+        return self._simulators[row]
+
+    def _discard(self, row: int) -> None:
+        with suppress(Exception):  # it may never have been made, or be too broken to close
+            self._simulators.pop(row).close()
+
+
+def _make_simulator(options: EnvironmentOptions) -> Simulator:
+    if options.env_type == "lab":
+        from environment.simulators.lab import Lab
+
+        return Lab(options)
+    from environment.simulators.lookup import make_gym_simulator
+
+    return make_gym_simulator(options)
+
+
+def _failure(error: BaseException) -> Failure:
+    message = " ".join(str(error).split())
+    if isinstance(error, UserError):
+        return Failure(message, is_refusal=True)
+    return Failure(f"raised {type(error).__name__}: {message}", "".join(traceback.format_exception(error)))
+
+
+def main(connection_descriptor: int, table_descriptor: int) -> None:
+    # They are blocked from birth. Handlers take over since a simulator's own children would inherit a block.
+    for number in TRAINER_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, TRAINER_SIGNALS)
+    faulthandler.enable()
+    faulthandler.register(SHOW_STACK_AND_DIE, chain=True)
+    os.set_inheritable(connection_descriptor, False)  # or an engine would hold it open after this process has died
+    connection = Connection(connection_descriptor)
+    Host(connection.recv(), table_descriptor).serve(connection)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

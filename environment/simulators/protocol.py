@@ -1,0 +1,42 @@
+"""What the trainer and a host process share.
+
+A request is (command, {row: argument}), where a row is an environment's place in the batch. The reply is
+{row: result} for the rows that have a result or a Failure. Frames and rewards go through the table instead.
+"""
+
+import mmap
+import signal
+from dataclasses import dataclass
+
+import numpy as np
+
+from environment.interface import EnvironmentSpec
+
+# Terminals and schedulers send these to every process of a job. The trainer needs its simulators until it has saved.
+TRAINER_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
+SHOW_STACK_AND_DIE = signal.SIGVTALRM  # one that nothing else uses, and that dumps no core
+
+
+@dataclass(frozen=True)
+class Failure:
+    summary: str  # one line that follows the environment's name, such as "raised KeyError: 3"
+    traceback: str = ""
+    is_refusal: bool = False  # a UserError, whose message is the whole summary
+
+
+def row_type(spec: EnvironmentSpec) -> np.dtype:
+    fields = [
+        ("observation", spec.observation_dtype, spec.observation_shape),
+        ("reward", np.float32, ()),
+        ("counters", np.float32, (len(spec.counters),)),
+        ("terminated", np.bool_, ()),
+        ("truncated", np.bool_, ()),
+        ("busy", np.bool_, ()),  # its host is inside this simulator now, which tells whom to blame for a crash
+    ]
+    return np.dtype(fields, align=True)
+
+
+def map_table(descriptor: int, spec: EnvironmentSpec) -> dict[str, np.ndarray]:
+    """The [B, ...] columns of the table in a shared file."""
+    table = np.frombuffer(mmap.mmap(descriptor, 0), row_type(spec))
+    return {name: table[name] for name in table.dtype.names or ()}

@@ -1,0 +1,41 @@
+"""What a host process needs of one environment, whatever its kind."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from environment.interface import EnvironmentSpec
+
+
+class Outcome(NamedTuple):
+    reward: float
+    terminated: bool
+    truncated: bool  # where both are set, the episode counts as terminated
+    counters: tuple[float, ...] = ()  # in the order of spec.counters
+
+
+class Simulator(ABC):
+    """The host counts --episode_length, so a simulator only has to lift its own limit when that flag is set."""
+
+    spec: EnvironmentSpec
+
+    @abstractmethod
+    def reset(self, seed: int | None) -> None:
+        """Starts an episode. The first call has a seed; without one, the random stream goes on."""
+
+    @abstractmethod
+    def step(self, action: int) -> Outcome:
+        """Takes an index into `spec.action_names`."""
+
+    @abstractmethod
+    def observe(self) -> np.ndarray:
+        """What the agent sees now. Never called between the end of an episode and the next reset."""
+
+    @abstractmethod
+    def picture(self) -> np.ndarray:
+        """[H, W, 3] uint8, for people."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Nothing is called after this."""
