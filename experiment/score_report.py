@@ -56,11 +56,12 @@ def _cells(measure: Estimate) -> tuple[str, str, str]:
     return f"{measure.mean:.2f}", interval, str(measure.count)
 
 
-def _flatten(statistics: Mapping[str, object], indent: str = "") -> Iterator[tuple[str, str]]:
+def _flatten(statistics: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """A figure that is itself a mapping holds shares."""
     for name, value in statistics.items():
-        label = indent + str(name).replace("_", " ")
+        label = name.replace("_", " ")
         if isinstance(value, Mapping):
             yield label, "" if value else "none"
-            yield from _flatten(value, indent + "  ")
+            yield from ((f"  {key}", f"{share:.1%}") for key, share in value.items())
         else:
             yield label, f"{value:.2f}" if isinstance(value, float) else str(value)

@@ -75,11 +75,16 @@ def _draw_path(canvas: Canvas, history: History, corner: np.ndarray, cell: float
     brightness = colours.astype(int) @ (2**16, 2**8, 1)
     for level in np.unique(brightness[moved]):
         alike = moved & (brightness == level)
-        canvas.lines(strides[alike], tuple(colours[alike][0].tolist()), width)
+        canvas.lines(
+            strides[alike],
+            tuple(colours[alike][0].tolist()),
+            width,
+            smooth=isinstance(history.latest.before.overview, MazeOverview),
+        )
     if width > 2:  # there is room to show where each search took place
         for stride, colour, decided in zip(strides, history.move_colours, history.decided, strict=False):
             if decided:
-                canvas.dot(stride[0], width * 1.3, colour)
+                canvas.dot(stride[0], width * 1.6, colour)
 
 
 def _draw_legend(canvas: Canvas, box: Box, overview: MazeOverview | GridOverview, history: History) -> None:

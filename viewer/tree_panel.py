@@ -7,7 +7,7 @@ from viewer.canvas import CENTRE, Box, Canvas
 from viewer.layout import Panel
 from viewer.theme import AMBER, BLUE, CARD, FAINT, MUTED, TEXT, WELL, blend
 
-ALONG = np.linspace(0, 1, 13)[:, None]
+ALONG = np.linspace(0, 1, 17)[:, None]
 
 
 def place(tree: TreeView) -> tuple[np.ndarray, np.ndarray]:
@@ -44,7 +44,9 @@ def tree_panel(tree: TreeView, move: tuple[int, ...]) -> Panel:
     option_starts = (tree.option_ends >= 0).nonzero()[0]
 
     def draw(canvas: Canvas, box: Box) -> None:
-        plot = box.inset(8, 22 if len(option_starts) else 8, 8, 42)
+        headroom = max(box.height - 48 - 24 * lanes.max(), 22) if len(option_starts) else 8
+        rise = min(headroom - 4, 70)  # of the tallest arch
+        plot = box.inset(8, rise + 4, 8, 42)
         across, down = plot.width / max(depths.max(), 4), min(plot.height / max(lanes.max(), 1), 30)
         top = plot.y + (plot.height - down * lanes.max()) / 2
         points = np.stack([plot.x + depths * across, top + lanes * down], axis=1)
@@ -54,12 +56,12 @@ def tree_panel(tree: TreeView, move: tuple[int, ...]) -> Panel:
             canvas.fill(Box(plot.x + depth * across, box.y, 1, plot.bottom + 6 - box.y), blend(CARD, WELL, 0.7))
             canvas.text(str(depth), plot.x + depth * across, plot.bottom + 15, 10, MUTED, CENTRE)
         edges = _curves(points[tree.parents], points)
-        widths = np.ceil(3 * np.sqrt(tree.visits / tree.visits[0]))
+        widths = np.ceil(3 * tree.visits / tree.visits[0])
         for width in np.unique(widths[1:]):
-            canvas.lines(edges[1:][widths[1:] == width], blend(FAINT, BLUE, width / 3), width)
+            canvas.lines(edges[1:][widths[1:] == width], blend(FAINT, BLUE, width / 3), min(width, 2))
         for start in option_starts[::-1]:
             chosen = start == 0 and len(move) > 1
-            arch = _arch(points[start], points[tree.option_ends[start]])
+            arch = _arch(points[start], points[tree.option_ends[start]], rise)
             canvas.lines([arch], AMBER if start == 0 else blend(CARD, AMBER, 0.7), 2 if chosen else 1)
         for node, point in enumerate(points):
             _node(canvas, point, radius + (node in played), TEXT if node in played else BLUE, tree.evaluated[node])
@@ -74,8 +76,8 @@ def _curves(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return starts[:, None] + (ends - starts)[:, None] * progress
 
 
-def _arch(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    rise = min((end[0] - start[0]) / 5 + 4, 20)
+def _arch(start: np.ndarray, end: np.ndarray, highest: float) -> np.ndarray:
+    rise = min((end[0] - start[0]) / 5 + 4, highest)
     return start + (end - start) * ALONG - 4 * ALONG * (1 - ALONG) * (0, rise)
 
 
@@ -91,5 +93,5 @@ def _legend(canvas: Canvas, x: float, y: float, with_options: bool) -> None:
         _node(canvas, np.array([x, y]), 3.5, colour, solid)
         x += 28 + canvas.text(name, x + 9, y, 11, MUTED)
     if with_options:
-        canvas.lines([_arch(np.array([x - 4, y + 4]), np.array([x + 14, y + 4]))], AMBER)
+        canvas.lines([_arch(np.array([x - 4, y + 4]), np.array([x + 14, y + 4]), 8)], AMBER)
         canvas.text("option edge", x + 21, y, 11, MUTED)

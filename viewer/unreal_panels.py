@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from experiment.moments import Moment
 from record.insights import UnrealInsight
 from viewer import charts
 from viewer.canvas import Box, Canvas
 from viewer.history import History
 from viewer.layout import CAPTION_HEIGHT, Panel, Row
-from viewer.theme import AMBER, BLUE, COOL, FAINT, GREEN, HEAT, RED, number, shade
+from viewer.theme import AMBER, BLUE, COOL, FAINT, GREEN, HEAT, RED, WELL, number, shade
 
 Views = Mapping[str, np.ndarray]
 
@@ -18,6 +19,7 @@ KNOWN_VIEWS = {"pixel_change", "pixel_q", "reward_prediction", "predictions", "p
 PREDICTED = {"pixels": "Next frame", "change": "Change of the frame", "features": "Next features"}
 ERROR_SPAN = 0.5  # one scale for every step, so that a bright map means a large error
 CHANGE_SPAN = 0.3
+BLANK = np.array([[WELL]], np.uint8)
 
 
 def rows(
@@ -28,9 +30,8 @@ def rows(
     policy = charts.bars("Policy", names, insight.policy, (0, 1), marked=moment.action, write=charts.percent)
     top = [*world, policy, _surprise_q(views, names, moment.action)]
     if what_if and "predictions" in views:
-        present = moment.before.observation / 255 if target == "pixels" else None
-        return [Row(1, top), Row(1.35, [_what_if(views, names, moment.action, present, target)])]
-    tasks = [_prediction(views, moment.action, target), _pixel_control(views), _reward_prediction(views)]
+        return [Row(1, top), Row(1.35, [_what_if(views, names, moment, target)])]
+    tasks = [_prediction(views, moment, target), _pixel_control(views), _reward_prediction(views)]
     others = [_by_shape(name, view, names, moment.action) for name, view in views.items() if name not in KNOWN_VIEWS]
     traces = [
         charts.trace(_title(name), series, history.rewards, moment.step, AMBER if name == "surprise" else BLUE)
@@ -55,11 +56,13 @@ def _surprise_q(views: Views, names: Sequence[str], action: int) -> Panel | None
     return charts.bars("Surprise Q", names, values, (low, high), marked=action, colours=[AMBER], note=note)
 
 
-def _prediction(views: Views, action: int, target: str) -> Panel | None:
+def _prediction(views: Views, moment: Moment, target: str) -> Panel | None:
     if "predictions" not in views:
         return None
-    predicted, truth = views["predictions"][action], views["prediction_truth"]
+    predicted, truth = views["predictions"][moment.action], views["prediction_truth"]
     images = [("predicted", _image(predicted)), ("true", _image(truth)), ("error", _difference(predicted, truth))]
+    if moment.ended:  # the frame that follows belongs to the next episode, and nothing could predict it
+        images[1:] = [("episode over", BLANK), ("", BLANK)]
     return charts.gallery(PREDICTED.get(target, "Prediction"), images, "after the marked action")
 
 
@@ -98,13 +101,16 @@ def _by_shape(name: str, view: np.ndarray, names: Sequence[str], action: int) ->
     return charts.picture(_title(name), _stretched(view) if view.ndim == 2 else _image(view))
 
 
-def _what_if(views: Views, names: Sequence[str], action: int, present: np.ndarray | None, target: str) -> Panel:
+def _what_if(views: Views, names: Sequence[str], moment: Moment, target: str) -> Panel:
     """A model that merely copies draws one picture for all actions, and the differences stay dark."""
     predictions = views["predictions"]
     compared = len(names) <= 8  # beyond that, the predictions themselves need both rows
-    reference = predictions.mean(axis=0) if present is None else present
+    reference = moment.before.observation / np.float32(255) if target == "pixels" else predictions.mean(axis=0)
     columns = len(names) + 1 if compared else math.ceil((len(names) + 1) / 2)
-    items = [*zip(names, predictions, strict=True), ("true", views["prediction_truth"])]
+    items = [
+        *zip(names, predictions, strict=True),
+        ("next episode" if moment.ended else "true", views["prediction_truth"]),
+    ]
 
     def draw(canvas: Canvas, box: Box) -> None:
         side = min((box.width + 10) / columns - 10, (box.height - CAPTION_HEIGHT * (2 - compared) - 6) / 2)
@@ -113,11 +119,11 @@ def _what_if(views: Views, names: Sequence[str], action: int, present: np.ndarra
         upper = box._replace(height=height).columns(columns, 10)
         lower = box._replace(y=box.y + height + 6, height=side if compared else height).columns(columns, 10)
         for index, ((name, values), place) in enumerate(zip(items, upper + lower, strict=False)):
-            charts.draw_captioned(canvas, place, name, _image(values), marked=index == action)
+            charts.draw_captioned(canvas, place, name, _image(values), marked=index == moment.action)
             if compared:
                 canvas.picture(lower[index].fit(1), _difference(values, reference))
 
-    note = "below: the difference from " + ("the mean prediction" if present is None else "the present frame")
+    note = "below: the difference from " + ("the present frame" if target == "pixels" else "the mean prediction")
     return Panel(f"What if? {PREDICTED.get(target, 'Prediction')} after each action", draw, note * compared)
 
 

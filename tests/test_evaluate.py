@@ -1,0 +1,77 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import configuration
+import evaluate
+from record.checkpoints import Checkpoint, Position
+from record.run_folder import RunFolder
+from tests.commands import ROOT, run
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs the entry point in this process, which has TensorFlow loaded already, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        monkeypatch.setattr(sys, "argv", ["evaluate.py", *words])
+        evaluate.main()
+        return capsys.readouterr().out
+
+    return call
+
+
+def test_a_run_scores_the_same_in_every_process(surprise_run, command):
+    words = (f"--checkpoint_dir={surprise_run}", "--episodes=6", "--json")
+    result = json.loads(run("evaluate.py", *words).stdout)
+    assert len(result["scores"]) == 6
+    assert result["low"] <= result["mean"] == np.mean(result["scores"]) <= result["high"]
+    assert result["mean"] == pytest.approx(10 * result["goals_per_episode"] + result["apples_per_episode"])
+    assert result == json.loads(command(*words))
+    assert result["scores"] != json.loads(command(*words, "--seed=1"))["scores"]
+
+
+def test_another_level_and_the_surprise_policy(surprise_run, command):
+    words = ("--env_name=maze_static_01", "--episode_length=7", "--episodes=2", "--policy=surprise")
+    table = command(f"--checkpoint_dir={surprise_run}", *words)
+    assert "maze_static_01" in table
+    assert "steps per episode 7.00 7.00 to 7.00 2" in " ".join(table.split())
+
+
+def test_the_random_policy_needs_no_run(command):
+    result = json.loads(command("--policy=random", "--env_type=gridworld", "--episode_length=9", "--json"))
+    assert result["scores"] == [-9] * 100
+
+
+def test_optionzero_reports_its_options(tmp_path, command):
+    untrained = RunFolder(tmp_path)
+    untrained.write_config(configuration.resolve({"agent": "optionzero", "episode_length": 8}), 0)
+    untrained.checkpoints.save(Checkpoint(Position(), {}), keep=2)
+    folder = f"--checkpoint_dir={tmp_path}"
+    result = json.loads(command(folder, "--episodes=3", "--json"))
+    assert result["decisions_per_episode"] == 8  # an untrained agent has no options
+    assert result["move_length_shares"]["1"] == 1
+    assert "median tree depth" in command(folder, "--episodes=1")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "python main.py"),
+        (["--checkpoint_dir=absent"], "not a run folder"),
+        (["--episodes=0"], "at least 1"),
+        (["--pretrained", "--checkpoint_dir=."], "give one of them"),
+    ],
+)
+def test_refusals(command, words, cause):
+    with pytest.raises(SystemExit, match=cause):
+        command(*words)
+
+
+def test_the_entry_points_import_nothing_slow():
+    check = "import sys, display, evaluate; print({'tensorflow', 'pygame', 'numba'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", check], cwd=ROOT, text=True).strip() == "set()"
