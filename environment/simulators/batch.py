@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from environment.interface import WAIT, Environments, Step
+from environment.interface import WAIT, Environments, EnvironmentSpec, Step
 from environment.simulators.process import HostLost, HostProcess
 from environment.simulators.protocol import Failure, map_table, row_type
 from errors import UserError
@@ -33,6 +33,7 @@ class Simulators(Environments):
         self._random = np.random.default_rng(seed)
         self._broken = np.ones(count, bool)
         self._failures = np.zeros(count, int)
+        self._shown_tracebacks: set[str] = set()
         self._started = False
         self._can_draw = True
         # Memory without a name, so nothing is left to clean up. macOS has no memfd.
@@ -95,7 +96,7 @@ class Simulators(Environments):
             self._hosts.popitem()[1].stop()
         self._file.close()
 
-    def _describe(self) -> Any:
+    def _describe(self) -> EnvironmentSpec:
         """Makes the first environment. If that fails, the cause is no accident, so there is no second try."""
         self._hosts[0].send(("describe", {0: None}))
         try:
@@ -158,6 +159,8 @@ class Simulators(Environments):
         self._failures[row] += 1
         who = f"environment {row} of {self._options.env_name}"
         what = f"refused: {failure.summary}" if failure.is_refusal else failure.summary
-        print(f"{failure.traceback}warning: {who} {what}", file=sys.stderr, flush=True)
+        traceback = "" if failure.traceback in self._shown_tracebacks else failure.traceback
+        self._shown_tracebacks.add(traceback)
+        print(f"{traceback}warning: {who} {what}", file=sys.stderr, flush=True)
         if self._failures[row] >= PATIENCE:
             raise UserError(f"{who} failed {PATIENCE} times without finishing an episode; the last time, it {what}")
