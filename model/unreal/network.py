@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import tensorflow.compat.v1 as tf
 
-from model.layers import conv, dense, kernel_and_bias
-from model.unreal.batches import CORE_SIZE, NO_ACTION, Sequences
+from model.layers import dense, kernel_and_bias
+from model.unreal.batches import CORE_SIZE, FRAME_SHAPE, NO_ACTION, Sequences
+from model.unreal.convolutions import conv_relu
 from model.unreal.lstm import lstm
 from model.weights import Initializer, Weights, uniform
 from options import UnrealOptions
@@ -43,15 +44,13 @@ class Network:
 
     def convolve(self, frames: tf.Tensor) -> tf.Tensor:
         """[..., 84, 84, 3] uint8 -> [N, 2592]"""
-        # Four pixels side by side are read as one of 12 channels, and the scaling to [0, 1] is applied
-        # to the kernel: the same 8x8 convolution of stride 4, in two thirds of the time.
-        x = tf.cast(tf.reshape(frames, [-1, 84, 21, 12]), self.weights.dtype)
+        x = tf.cast(tf.reshape(frames, [-1, *FRAME_SHAPE]), self.weights.dtype)
         if self.options.centre_frames:
             x -= 127.5
         kernel, bias = kernel_and_bias(self.weights, "encoder/conv1", [8, 8, 3, 16], self._encoder_gain)
-        kernel = tf.reshape(kernel, [8, 2, 12, 16]) * ((2 if self.options.centre_frames else 1) / 255)
-        x = tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(x, kernel, [1, 4, 1, 1], "VALID"), bias))
-        x = tf.nn.relu(conv(self.weights, "encoder/conv2", x, 32, size=4, stride=2, gain=self._encoder_gain))
+        scale = (2 if self.options.centre_frames else 1) / 255  # applied to the kernel, which is far smaller
+        x = conv_relu(x, scale * kernel, bias)
+        x = conv_relu(x, *kernel_and_bias(self.weights, "encoder/conv2", [4, 4, 16, 32], self._encoder_gain))
         return tf.reshape(x, [-1, MAP_SIZE])
 
     def encode(self, maps: tf.Tensor) -> tf.Tensor:
@@ -70,7 +69,7 @@ class Network:
         kernel = self.weights.get("core/kernel", [inputs.shape[1], 4 * CORE_SIZE], start)
         gate_inputs = tf.nn.bias_add(inputs @ kernel, self.weights.get("core/bias", [4 * CORE_SIZE], start))
         gate_inputs = tf.reshape(tf.cast(gate_inputs, tf.float32), [*last_actions.shape, 4 * CORE_SIZE])
-        recurrent_kernel = self.weights.float32.get("core/recurrent_kernel", [CORE_SIZE, 4 * CORE_SIZE], start)
+        recurrent_kernel = self.weights.get("core/recurrent_kernel", [CORE_SIZE, 4 * CORE_SIZE], start)
         return lstm(gate_inputs, recurrent_kernel, state, continues)
 
     def head(self, name: str, core: tf.Tensor, width: int, bias: Initializer | None = None) -> tf.Tensor:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import tensorflow.compat.v1 as tf
 
-from model.layers import dense, kernel_and_bias, transposed_conv
+from model.layers import dense, kernel_and_bias
 from model.unreal.batches import FRAME_SHAPE
+from model.unreal.convolutions import transposed_conv
 from model.unreal.network import FEATURES, Network
 from model.weights import Initializer, Weights
 
@@ -68,6 +69,18 @@ def features(network: Network, frames: tf.Tensor) -> Target:
 TARGETS = {"pixels": pixels, "change": change, "features": features}
 
 
+def squared_errors(guess: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
+    """[T, B, size] -> [T, B], summed. Only the guess gets a gradient."""
+
+    @tf.custom_gradient
+    def squared_norms(x: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+        # One pass over x each way, where square and reduce_sum make five in all.
+        rows = tf.expand_dims(x, -2)
+        return tf.matmul(rows, rows, transpose_b=True)[..., 0, 0], lambda upstream: x * (2 * upstream[..., None])
+
+    return squared_norms(guess - tf.stop_gradient(truth))
+
+
 class SlowWeights(Weights):
     """A moving average of the weights asked for. It starts equal to them and gets no gradient."""
 
@@ -100,4 +113,4 @@ def _unit_pixels(frames: tf.Tensor) -> tf.Tensor:
 
 
 def _step_errors(x: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(tf.squared_difference(x[1:], x[:-1]), -1)
+    return squared_errors(x[1:], x[:-1])

@@ -3,7 +3,8 @@
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from model.layers import kernel_and_bias, transposed_conv
+from model.layers import kernel_and_bias
+from model.unreal.convolutions import transposed_conv
 from model.unreal.network import Network
 from model.unreal.returns import l2, q_targets, taken
 from model.unreal.task import Batch, Context, TaskOutput
@@ -41,10 +42,9 @@ def q_values(network: Network, core: tf.Tensor) -> tf.Tensor:
 
 def cell_changes(frames: tf.Tensor) -> tf.Tensor:
     """[T + 1, B, 84, 84, 3] uint8 -> [T, B, 400]: the mean absolute change in each 4x4 cell of the central 80x80."""
-    before, after = frames[:-1], frames[1:]
-    changes = tf.cast(tf.maximum(before, after) - tf.minimum(before, after), tf.float32)
-    cell_of = (np.arange(84) - 2) // 4
-    pool = (cell_of[:, None] == np.arange(CELLS)).astype(np.float32)  # [84, 20]
-    across = tf.reshape(changes, [-1, 84 * 3]) @ np.repeat(pool / (255 * 4 * 4 * 3), 3, axis=0)
-    rows = tf.reshape(tf.reshape(across, [-1, 84, CELLS])[:, 2:82], [-1, 4, CELLS])
-    return tf.reshape(tf.reduce_sum(rows, 1), [*before.shape[:2], CELLS * CELLS])
+    length, count = frames.shape[:2]
+    x = tf.cast(tf.slice(tf.reshape(frames, [length * count, -1]), [0, 2 * 84 * 3], [-1, 80 * 84 * 3]), tf.float32)
+    bands = tf.reshape(tf.abs(x[count:] - x[:-count]), [-1, 4 * 84 * 3])  # four rows of pixels each
+    cell_of_entry = (np.arange(4 * 84 * 3) // 3 % 84 - 2) // 4
+    pool = (cell_of_entry[:, None] == np.arange(CELLS)) / (255 * 4 * 4 * 3)
+    return tf.reshape(bands @ pool.astype(np.float32), [length - 1, count, CELLS * CELLS])

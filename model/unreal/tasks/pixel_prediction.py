@@ -4,7 +4,7 @@ import math
 
 import tensorflow.compat.v1 as tf
 
-from model.unreal.prediction_targets import TARGETS
+from model.unreal.prediction_targets import TARGETS, squared_errors
 from model.unreal.returns import has_next_frame
 from model.unreal.task import Batch, Context, TaskOutput
 
@@ -31,7 +31,7 @@ def build(context: Context) -> TaskOutput:
         }
 
     mask = has_next_frame(data)
-    errors = mask * tf.reduce_sum(tf.squared_difference(predict(core[:-1], data.actions), target.truth), -1)  # [T, B]
+    errors = mask * squared_errors(predict(core[:-1], data.actions), target.truth)  # [T, B]
     error = tf.reduce_sum(errors)
     return TaskOutput(
         loss=error / 2,

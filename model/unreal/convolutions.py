@@ -1,0 +1,91 @@
+"""UNREAL's convolutions, VALID and of kernels twice the stride, in the forms that a CPU runs fastest.
+
+They give what tf.nn.conv2d and conv2d_transpose give. These are three times slower on so few channels,
+above all for a transposed convolution, which is also the gradient of an ordinary one. So each
+direction is written once, here, and serves as the other's gradient.
+"""
+
+from collections.abc import Callable
+
+import tensorflow.compat.v1 as tf
+
+Gradient = Callable[[tf.Tensor], list[tf.Tensor]]
+
+
+def conv_relu(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    """[N, s (H + 1), s (W + 1), C] -> [N, H, W, O], for a kernel [2s, 2s, C, O] and stride s."""
+
+    @tf.custom_gradient
+    def layer(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, Gradient]:
+        y = tf.nn.relu(tf.nn.bias_add(_shrink(x, kernel), bias))
+
+        def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
+            upstream = tf.raw_ops.ReluGrad(gradients=upstream, features=y)
+            return [_grow(upstream, kernel), _kernel_gradient(x, upstream, kernel), _bias_gradient(upstream)]
+
+        return y, gradient
+
+    return layer(x, kernel, bias)
+
+
+def transposed_conv(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, relu: bool = False) -> tf.Tensor:
+    """[N, H, W, C] -> [N, s (H + 1), s (W + 1), O], for a kernel [2s, 2s, C, O] and stride s."""
+
+    @tf.custom_gradient
+    def layer(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, Gradient]:
+        def finish(blocks: tf.Tensor) -> tf.Tensor:
+            blocks = tf.nn.bias_add(blocks, tf.tile(bias, [blocks.shape[-1] // bias.shape[0]]))
+            return tf.nn.relu(blocks) if relu else blocks
+
+        y = _grow(x, kernel, finish)
+
+        def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
+            if relu:
+                upstream = tf.raw_ops.ReluGrad(gradients=upstream, features=y)
+            return [_shrink(upstream, kernel), _kernel_gradient(upstream, x, kernel), _bias_gradient(upstream)]
+
+        return y, gradient
+
+    return layer(x, tf.transpose(kernel, [0, 1, 3, 2]), bias)
+
+
+# Below, a kernel is [2s, 2s, channels of the large image, channels of the small one].
+
+
+def _shrink(large: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    large, wide_shape, strides = _widened(large, kernel)
+    return tf.nn.conv2d(large, tf.reshape(kernel, wide_shape), strides, "VALID")
+
+
+def _kernel_gradient(large: tf.Tensor, small: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    large, wide_shape, strides = _widened(large, kernel)
+    return tf.reshape(tf.nn.conv2d_backprop_filter(large, wide_shape, small, strides, "VALID"), kernel.shape)
+
+
+def _widened(large: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, list[int], list[int]]:
+    """Reads s pixels side by side as one of s C channels, which moves no data: image, kernel shape, strides."""
+    count, height, width, channels = large.shape
+    stride = kernel.shape[0] // 2
+    wide = tf.reshape(large, [count, height, width // stride, stride * channels])
+    return wide, [2 * stride, 2, stride * channels, kernel.shape[3]], [1, stride, 1, 1]
+
+
+def _grow(small: tf.Tensor, kernel: tf.Tensor, finish: Callable[[tf.Tensor], tf.Tensor] = lambda x: x) -> tf.Tensor:
+    """Each s x s block of the output depends on 2 x 2 inputs: an ordinary convolution to s s C channels.
+
+    `finish` acts on those blocks, where a bias and a ReLU fuse with the convolution.
+    """
+    count, height, width, inputs = small.shape
+    stride, channels = kernel.shape[0] // 2, kernel.shape[2]
+    taps = tf.reverse(tf.reshape(kernel, [2, stride, 2, stride * channels, inputs]), [0, 2])
+    taps = tf.reshape(tf.transpose(taps, [0, 2, 4, 1, 3]), [2, 2, inputs, stride * stride * channels])
+    blocks = finish(tf.nn.conv2d(small, taps, 1, [[0, 0], [1, 1], [1, 1], [0, 0]]))
+    rows = tf.transpose(tf.reshape(blocks, [-1, width + 1, stride, stride * channels]), [0, 2, 1, 3])
+    return tf.reshape(rows, [count, stride * (height + 1), stride * (width + 1), channels])
+
+
+def _bias_gradient(upstream: tf.Tensor) -> tf.Tensor:
+    count, *_, channels = upstream.shape
+    # A product with ones adds up in float32 whatever the type, and far faster than BiasAddGrad.
+    per_pixel = tf.ones([1, count], upstream.dtype) @ tf.reshape(upstream, [count, -1])
+    return tf.cast(tf.reduce_sum(tf.reshape(tf.cast(per_pixel, tf.float32), [-1, channels]), 0), upstream.dtype)

@@ -1,0 +1,61 @@
+"""The hand-written forms and their gradients, against TensorFlow's own."""
+
+import numpy as np
+import pytest
+import tensorflow.compat.v1 as tf
+
+from model.unreal.convolutions import conv_relu, transposed_conv
+from model.unreal.lstm import lstm
+
+
+def assert_same(ours, plain, *shapes):
+    random = np.random.default_rng(0)
+    with tf.Graph().as_default(), tf.Session() as session:
+        inputs = [tf.constant(random.normal(0, 0.5, shape), tf.float32) for shape in shapes]
+        outputs = ours(*inputs), plain(*inputs)
+        upstream = tf.constant(random.normal(size=outputs[0].shape), tf.float32)
+        results = session.run([[output, *tf.gradients(output, inputs, upstream)] for output in outputs])
+    for got, expected in zip(*results, strict=True):
+        np.testing.assert_allclose(got, expected, atol=2e-4)
+
+
+@pytest.mark.parametrize(("stride", "channels"), [(4, 3), (2, 16)])
+def test_convolution(stride, channels):
+    def plain(x, kernel, bias):
+        return tf.nn.relu(tf.nn.conv2d(x, kernel, stride, "VALID") + bias)
+
+    assert_same(conv_relu, plain, (2, 20, 12, channels), (2 * stride, 2 * stride, channels, 5), (5,))
+
+
+@pytest.mark.parametrize("relu", [False, True])
+def test_transposed_convolution(relu):
+    def plain(x, kernel, bias):
+        y = tf.nn.conv2d_transpose(x, tf.transpose(kernel, [0, 1, 3, 2]), [2, 12, 10, 3], 2, "VALID") + bias
+        return tf.nn.relu(y) if relu else y
+
+    assert_same(lambda *inputs: transposed_conv(*inputs, relu), plain, (2, 5, 4, 7), (4, 4, 7, 3), (3,))
+
+
+def test_a_valid_transposed_convolution_less_its_border_is_the_same_padded_one():
+    def plain(x, kernel, bias):
+        return tf.nn.conv2d_transpose(x, tf.transpose(kernel, [0, 1, 3, 2]), [2, 10, 8, 3], 2, "SAME") + bias
+
+    assert_same(lambda *inputs: transposed_conv(*inputs)[:, 1:-1, 1:-1], plain, (2, 5, 4, 7), (4, 4, 7, 3), (3,))
+
+
+def test_lstm_with_resets():
+    continues = np.float32([[1, 0], [1, 1], [0, 1], [1, 1], [1, 0]])
+    state = np.random.default_rng(1).normal(size=(2, 6)).astype(np.float32)
+
+    def plain(gate_inputs, kernel):
+        (cell, output), outputs = np.split(state, 2, 1), []
+        for x, keep in zip(tf.unstack(gate_inputs), continues[:, :, None], strict=True):
+            i, g, f, o = tf.split(x + tf.matmul(output * keep, kernel), 4, 1)
+            cell = tf.sigmoid(f + 1) * cell * keep + tf.sigmoid(i) * tf.tanh(g)
+            output = tf.sigmoid(o) * tf.tanh(cell)
+            outputs.append(output)
+        return tf.stack(outputs)
+
+    assert_same(
+        lambda *inputs: lstm(*inputs, tf.constant(state), tf.constant(continues))[0], plain, (5, 2, 12), (3, 12)
+    )
