@@ -96,4 +96,6 @@ def find_contestant(typed: Mapping[str, Any]) -> Contestant:
     environment = playing_environment(config.environment if config else None, typed)
     if is_random:
         return Contestant(choice, environment, folder=folder)
+    if config and config.run.agent == "unreal" and environment.env_type == "gridworld":
+        raise UserError("this agent plays from images, and GridWorld has none")
     return Contestant(choice, environment, config, checkpoint, folder).following(choice.policy)

@@ -79,7 +79,7 @@ def bars(
 def round_span(values: np.ndarray) -> tuple[float, float]:
     """Round limits that hold the values, so that an axis seldom moves."""
     low, high = float(values.min()), float(values.max())
-    extent = max(high - low, abs(high) / 10, abs(low) / 10) or 1.0
+    extent = max(high - low, abs(high) / 10, abs(low) / 10, 0.01 if low or high else 2)
     unit = 10.0 ** math.floor(math.log10(extent))
     if extent < 2 * unit:
         unit /= 2
@@ -91,8 +91,7 @@ def trace(title: str, values: Sequence[float], rewards: Sequence[float], step: i
     """The last TRACE_STEPS of a series that ends at `step`, with a mark at each reward."""
     shown = np.nan_to_num(np.array(values)[-TRACE_STEPS:], posinf=0, neginf=0)
     marks = np.array(rewards)[-len(shown) :]
-    if len(marks) > 1 and marks[0] and (marks == marks[0]).all():
-        marks = np.zeros_like(marks)  # a reward that every step brings marks nothing
+    marks[marks == np.median(marks)] = 0  # a reward that most steps bring is no event
     low, high = round_span(shown)
     first = step - len(shown) + 1
     length = next(length for length in (50, 100, TRACE_STEPS) if len(shown) <= length)
@@ -123,9 +122,9 @@ def trace(title: str, values: Sequence[float], rewards: Sequence[float], step: i
     return Panel(f"{title}  {number(values[-1])}", draw, "by step; dots mark rewards" if marks.any() else "by step")
 
 
-def picture(title: str, image: np.ndarray, note: str = "") -> Panel:
+def picture(title: str, image: np.ndarray) -> Panel:
     aspect = image.shape[1] / image.shape[0]
-    return Panel(title, lambda canvas, box: canvas.picture(box.fit(aspect), image), note, aspect=aspect)
+    return Panel(title, lambda canvas, box: canvas.picture(box.fit(aspect), image), aspect=aspect)
 
 
 def draw_captioned(canvas: Canvas, box: Box, caption: str, image: np.ndarray, marked: bool = False) -> None:

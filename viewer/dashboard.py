@@ -10,6 +10,7 @@ from record.insights import OptionZeroInsight
 from viewer import charts, optionzero_panels, unreal_panels
 from viewer.canvas import RIGHT, Box, Canvas
 from viewer.history import History
+from viewer.labels import label
 from viewer.layout import Panel, arrange, draw_card
 from viewer.map_panel import map_panel
 from viewer.theme import BACKGROUND, GREEN, MUTED, TEXT, number
@@ -37,7 +38,8 @@ class Dashboard:
 
     def panels(self, box: Box) -> list[tuple[Panel, Box]]:
         assert self.history, "add a moment first"
-        history, insight, names = self.history, self.history.latest.insight, self.action_names
+        history, insight = self.history, self.history.latest.insight
+        names = [label(name) for name in self.action_names]
         if isinstance(insight, OptionZeroInsight):
             rows = optionzero_panels.rows(insight, history, names, _world(history))
         else:
@@ -68,17 +70,17 @@ def _world(history: History) -> list[Panel]:
     """The environment before the step, like every other panel; but a person who drives needs to see the result."""
     moment = history.latest
     ahead = moment.driven and not moment.ended
-    scene, note = (moment.after, "after your step") if ahead else (moment.before, "")
+    scene, seen = (moment.after, "What the agent sees next") if ahead else (moment.before, "What the agent sees")
     observation, panels = scene.observation, []
     if scene.picture is not None and not np.array_equal(scene.picture, observation):
-        panels.append(charts.picture("Game", scene.picture, note))
+        panels.append(charts.picture("Game", scene.picture))
     if observation.dtype == np.uint8:
-        panels.append(charts.picture("What the agent sees", observation, note))
+        panels.append(charts.picture(seen, observation))
     elif not scene.overview and observation.size <= MOST_OBSERVATION_BARS:
         values = observation.ravel()
         reach = charts.round_span(np.append(np.nan_to_num(np.abs(values)), (0, 2)))[1]
         names = [str(index) for index in range(len(values))]
-        panels.append(charts.bars("What the agent sees", names, values, (-reach, reach), write="{:+.2f}".format))
+        panels.append(charts.bars(seen, names, values, (-reach, reach), write="{:+.2f}".format))
     if scene.overview:
         panels.append(map_panel(scene.overview, history))
     return panels

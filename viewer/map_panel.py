@@ -6,13 +6,15 @@ import numpy as np
 
 from environment.gridworld import GridOverview
 from environment.maze.overview import MazeOverview
+from record.insights import OptionZeroInsight
 from viewer.canvas import RIGHT, Box, Canvas
 from viewer.history import History, centre_of, goal_of
 from viewer.layout import CAPTION_HEIGHT, Panel
-from viewer.theme import BACKGROUND, BLUE, GREEN, HEAT, MUTED, RED, SERIES, TEXT, WELL, Colour, shade
+from viewer.theme import BACKGROUND, BLUE, HEAT, MUTED, RED, SERIES, TEXT, WELL, Colour, shade
 
 SURPRISE_SCALE = HEAT[70:250:12]  # the darkest colours would vanish on the floor
 GOAL = (255, 214, 90)
+NOISE = (94, 234, 212)
 STAR = np.array([(math.sin(i * math.pi / 5), -math.cos(i * math.pi / 5)) for i in range(10)]) * ([[1], [0.45]] * 5)
 ARROW = np.array([1, -0.8 + 0.75j, -0.4, -0.8 - 0.75j])
 MOST_APPLES = 300  # on a map with more, each would be smaller than a pixel
@@ -58,10 +60,10 @@ def _draw_maze(canvas: Canvas, area: Box, maze: MazeOverview) -> None:
         canvas.lines(corner + np.concatenate(walls) * cell, (120, 132, 155), 2 if cell > 16 else 1, smooth=False)
     if len(maze.apples) <= MOST_APPLES:
         for apple in maze.apples:
-            canvas.dot(corner + apple * cell, min(max(cell * 0.09, 1.5), 4), GREEN)
+            canvas.dot(corner + apple * cell, min(max(cell * 0.09, 1.5), 4), RED)
     if maze.noise_screen:
         x, y = corner + np.array(maze.noise_screen) * cell
-        canvas.fill(Box(x - 5, y - 5, 10, 10), RED, radius=2)
+        canvas.fill(Box(x - 5, y - 5, 10, 10), NOISE, radius=2)
 
 
 def _draw_path(canvas: Canvas, history: History, corner: np.ndarray, cell: float, width: float) -> None:
@@ -91,16 +93,18 @@ def _draw_legend(canvas: Canvas, box: Box, overview: MazeOverview | GridOverview
     x, y = box.x + 6, box.bottom - 4
     canvas.polygon((x, y) + STAR * 6, GOAL)
     x += 26 + canvas.text("goal", x + 10, y, 11, MUTED)
-    marks: list[tuple[str, Colour]] = [("apple", GREEN)] if isinstance(overview, MazeOverview) else []
+    marks: list[tuple[str, Colour]] = [("apple", RED)] if isinstance(overview, MazeOverview) else []
     if isinstance(overview, MazeOverview) and overview.noise_screen:
-        marks.append(("noise", RED))
-    if history.move_colours:
+        marks.append(("noise", NOISE))
+    insight = history.latest.insight
+    has_options = isinstance(insight, OptionZeroInsight) and len(insight.option_rows) > 1
+    if has_options:
         marks.append(("primitive", BLUE))
     for name, colour in marks:
         canvas.dot((x, y), 3.5, colour)
         x += 25 + canvas.text(name, x + 9, y, 11, MUTED)
-    if "surprise" in history.series or history.move_colours:
-        name, scale = ("options", np.array(SERIES, np.uint8)) if history.move_colours else ("surprise", SURPRISE_SCALE)
+    if "surprise" in history.series or has_options:
+        name, scale = ("options", np.array(SERIES, np.uint8)) if has_options else ("surprise", SURPRISE_SCALE)
         width = min(box.right - x - canvas.text_width(name, 11) - 4, 70)
         if width > 15:
             canvas.picture(Box(box.right - width, y - 3, width, 7), scale[None])

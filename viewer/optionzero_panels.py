@@ -6,25 +6,10 @@ from record.insights import OptionZeroInsight
 from viewer import charts
 from viewer.canvas import CENTRE, RIGHT, Box, Canvas
 from viewer.history import History
+from viewer.labels import ARROWS
 from viewer.layout import Panel, Row
 from viewer.theme import AMBER, BACKGROUND, BLUE, CARD, MUTED, TEXT, WELL, Colour, blend
 from viewer.tree_panel import tree_panel
-
-ARROWS = {
-    "up": "↑",
-    "down": "↓",
-    "left": "←",
-    "right": "→",
-    "forward": "↑",
-    "back": "↓",
-    "backward": "↓",
-    "look left": "↶",
-    "look right": "↷",
-    "turn left": "↶",
-    "turn right": "↷",
-    "strafe left": "←",
-    "strafe right": "→",
-}
 
 
 def rows(insight: OptionZeroInsight, history: History, names: Sequence[str], world: Sequence[Panel]) -> list[Row]:
@@ -38,8 +23,7 @@ def rows(insight: OptionZeroInsight, history: History, names: Sequence[str], wor
 def _move(insight: OptionZeroInsight, names: Sequence[str], colour: Colour) -> Panel:
     """A slot for each step that an option may have: those done are dim, the present one is lit."""
     move, position = insight.move, insight.position
-    words = [name.lower().replace("_", " ") for name in names]
-    arrows = all(word in ARROWS for word in words)
+    arrows = all(name in ARROWS for name in names)
 
     def draw(canvas: Canvas, box: Box) -> None:
         count = max(len(insight.option_rows), len(move))
@@ -51,7 +35,7 @@ def _move(insight: OptionZeroInsight, names: Sequence[str], colour: Colour) -> P
                 continue
             strength = 1 if index == position else 0.45 if index < position else 0.18
             canvas.fill(slot, blend(CARD, colour, strength), radius=6)
-            label, size = (ARROWS[words[move[index]]], 22) if arrows else (names[move[index]], 11)
+            label, size = (ARROWS[names[move[index]]], 22) if arrows else (names[move[index]], 13)
             ink = BACKGROUND if index == position else TEXT
             canvas.text(label, *slot.centre, size, ink, CENTRE, room=slot.width - 2)
         progress = f", step {position + 1} of {len(move)}" if len(move) > 1 else ""

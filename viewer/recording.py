@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
@@ -14,17 +15,19 @@ import imageio_ffmpeg
 import numpy as np
 
 from errors import UserError
+from record.files import naming_failures
 
 BACKLOG = 8  # frames that may wait to be written
 # 4:2:0 with the index in front is what browsers play. OpenCV converts with the BT.601 matrix, so the stream says so.
-ENCODING = "-c:v libx264 -preset superfast -crf 20 -bf 0 -threads 1 -pix_fmt yuv420p -movflags +faststart -f mp4"
+ENCODING = "-c:v libx264 -preset ultrafast -crf 22 -threads 1 -pix_fmt yuv420p -movflags +faststart -f mp4"
 COLOURS = "-colorspace smpte170m -color_primaries bt709 -color_trc bt709 -color_range tv"
 FAST_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
 
 
 def save_png(path: Path, pixels: np.ndarray) -> None:
     """Saves a canvas's [H, W, 4] pixels."""
-    path.write_bytes(cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR), FAST_PNG)[1].data)
+    with naming_failures(path):
+        path.write_bytes(cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR), FAST_PNG)[1].data)
 
 
 class Recorder(ABC):
@@ -86,8 +89,8 @@ class Video(Recorder):
             with contextlib.suppress(BrokenPipeError):  # the encoder's own words say more
                 super().close()
             complaint = self._encoder.communicate()[1].decode(errors="replace").strip().partition("\n")[0]
-            if self._encoder.returncode:
-                cause = complaint or f"ffmpeg ended with status {self._encoder.returncode}"
+            if status := self._encoder.returncode:
+                cause = signal.strsignal(-status) if status < 0 else complaint
                 raise UserError(f"could not write {self.path}: {cause}")
             if self.frames:
                 self._partial.replace(self.path)

@@ -1,5 +1,6 @@
 """Joins play to its picture, and feeds the picture to whatever records it."""
 
+import time
 from pathlib import Path
 
 from environment.interface import Environments
@@ -61,8 +62,14 @@ class Show:
                 self.start_video(video)
             if frames:
                 self.recorders.append(Frames(frames))
+            self.advance()  # the first step also builds the graph that looks inside the agent
+            started, steps = time.perf_counter(), 0
             while self.playback.finished_episodes < episodes:
                 self.advance()
+                steps += 1
+            if steps:
+                seconds = time.perf_counter() - started
+                print(f"Recorded in {seconds:.1f} s, {steps / self.spec.steps_per_second / seconds:.1f}x real time")
         finally:
             self.stop_recording()
 

@@ -47,7 +47,7 @@ def tree_panel(tree: TreeView, move: tuple[int, ...]) -> Panel:
         headroom = max(box.height - 48 - 24 * lanes.max(), 22) if len(option_starts) else 8
         rise = min(headroom - 4, 70)  # of the tallest arch
         plot = box.inset(8, rise + 4, 8, 42)
-        across, down = plot.width / max(depths.max(), 4), min(plot.height / max(lanes.max(), 1), 30)
+        across, down = plot.width / max(depths.max(), 3), min(plot.height / max(lanes.max(), 1), 30)
         top = plot.y + (plot.height - down * lanes.max()) / 2
         points = np.stack([plot.x + depths * across, top + lanes * down], axis=1)
         radius = float(np.clip(min(across, down) * 0.32, 1.6, 4))

@@ -31,7 +31,7 @@ def rows(
     top = [*world, policy, _surprise_q(views, names, moment.action)]
     if what_if and "predictions" in views:
         return [Row(1, top), Row(1.35, [_what_if(views, names, moment, target)])]
-    tasks = [_prediction(views, moment, target), _pixel_control(views), _reward_prediction(views)]
+    tasks = [_prediction(views, moment, target), _pixel_control(views, moment), _reward_prediction(views)]
     others = [_by_shape(name, view, names, moment.action) for name, view in views.items() if name not in KNOWN_VIEWS]
     traces = [
         charts.trace(_title(name), series, history.rewards, moment.step, AMBER if name == "surprise" else BLUE)
@@ -66,11 +66,11 @@ def _prediction(views: Views, moment: Moment, target: str) -> Panel | None:
     return charts.gallery(PREDICTED.get(target, "Prediction"), images, "after the marked action")
 
 
-def _pixel_control(views: Views) -> Panel | None:
+def _pixel_control(views: Views, moment: Moment) -> Panel | None:
     if "pixel_q" not in views:
         return None
     values = views["pixel_q"]
-    change = shade(views["pixel_change"], COOL, 0, CHANGE_SPAN)
+    change = BLANK if moment.ended else shade(views["pixel_change"], COOL, 0, CHANGE_SPAN)
     caption = f"Q, {values.min():.2f} to {values.max():.2f}".replace("-", "\N{MINUS SIGN}")
     return charts.gallery("Pixel control", [("pixel change", change), (caption, _stretched(values))])
 

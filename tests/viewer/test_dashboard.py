@@ -15,6 +15,7 @@ from tests.viewer.made_up import ALL_TASKS, MadeUpPlayer, optionzero_insight, un
 from viewer import charts
 from viewer.canvas import Canvas
 from viewer.dashboard import SIZE, Dashboard
+from viewer.labels import label
 from viewer.theme import AMBER, BLUE, SERIES
 from viewer.tree_panel import place, played_nodes
 
@@ -180,3 +181,8 @@ def test_an_axis_holds_its_values(values):
     low, high = charts.round_span(np.array(values, float))
     assert low < high
     assert low <= min(values) <= max(values) <= high
+
+
+def test_labels():
+    names = ("DOWNRIGHTFIRE", "UP", "FIRE", "MOVE_LEFT", "up")
+    assert [label(name) for name in names] == ["↘ fire", "↑", "fire", "move left", "up"]
