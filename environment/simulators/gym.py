@@ -65,9 +65,9 @@ class Gym(Simulator):
         self._env.close()
 
     def _make(self, registered: EnvSpec, options: EnvironmentOptions, **settings: Any) -> gymnasium.Env:
-        if _draws_arrays(registered):
-            settings.setdefault("render_mode", "rgb_array")
         try:
+            if _draws_arrays(registered):
+                settings.setdefault("render_mode", "rgb_array")
             return gymnasium.make(registered, max_episode_steps=-1 if options.episode_length else None, **settings)
         except gymnasium.error.DependencyNotInstalled as error:
             raise UserError(f"{self._id}: {error}") from None
@@ -99,7 +99,9 @@ def _list_actions(name: str, space: spaces.Space) -> list[Any]:
     elif isinstance(space, spaces.MultiDiscrete):
         choices = [range(start, start + n) for start, n in zip(space.start.flat, space.nvec.flat, strict=True)]
     else:
-        kind = "continuous actions" if isinstance(space, spaces.Box) else f"a {type(space).__name__} of actions"
+        parts = space.values() if isinstance(space, spaces.Dict) else [space]
+        is_continuous = any(isinstance(part, spaces.Box) for part in parts)
+        kind = "continuous actions" if is_continuous else f"a {type(space).__name__} of actions"
         raise UserError(f"{name} has {kind}, and the agents need discrete ones (Discrete, MultiDiscrete, MultiBinary)")
     if (count := math.prod(map(len, choices))) > MOST_COMBINATIONS:
         raise UserError(

@@ -23,9 +23,9 @@ _FAMILIES = (
 
 def make_gym_simulator(options: EnvironmentOptions) -> Gym:
     registered = _find(options.env_name)
-    # One that its owner has wrapped, or built with a function of their own, is taken as it is.
-    entry_point = "" if registered.additional_wrappers else str(registered.entry_point)
-    if entry_point.startswith("ale_py.") and registered.kwargs.get("obs_type") != "ram":
+    entry_point = str(registered.entry_point)
+    has_own_preprocessing = registered.additional_wrappers or registered.kwargs.get("obs_type") == "ram"
+    if entry_point.startswith("ale_py.") and not has_own_preprocessing:
         from environment.simulators.atari import Atari
 
         return Atari(registered, options)

@@ -63,14 +63,14 @@ class HostProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # what a simulator prints must not land in a command's JSON
                 pass_fds=descriptors,
-                start_new_session=True,
+                process_group=0,  # not a session of its own, which on Linux would escape the trainer's niceness
             )
             self._watchdog = subprocess.Popen(
                 ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(self._host.pid), scratch],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,
+                process_group=0,
             )
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
