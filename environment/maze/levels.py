@@ -35,7 +35,7 @@ class SeededLevel:
 
 
 SEEDED_LEVELS = {
-    "maze_random_goal_01": SeededLevel(Recipe(5, 10, ((3, 3), (3, 2)), 0), 3577, 900),
+    "maze_random_goal_01": SeededLevel(Recipe(5, 10, ((3, 3), (3, 2)), 0), 168, 900),
     "maze_random_goal_02": SeededLevel(Recipe(9, 15, ((4, 6), (4, 3), (3, 3)), 3), 104, 2250),
     "maze_random_goal_03": SeededLevel(Recipe(13, 20, ((5, 7), (5, 6), (4, 7), (5, 4)), 1), 99, 4500),
     "maze_static_01": SeededLevel(Recipe(5, 10, ((2, 3),), 1), 438, 900, static=True),
