@@ -153,7 +153,11 @@ def read_text(path: Path, limit: int = 2**20) -> str:
 
 def help_text(groups: Sequence[Any], usage: str) -> str:
     width = min(shutil.get_terminal_size().columns, 110)
-    lines = [usage.strip(), "", "Switches also take --noNAME and --NAME=false. --flagfile=FILE reads flags from a file."]
+    lines = [
+        usage.strip(),
+        "",
+        "Switches also take --noNAME and --NAME=false. --flagfile=FILE reads flags from a file.",
+    ]
     for group in groups:
         lines += ["", group.__doc__.splitlines()[0].rstrip(".") + ":"]
         for name, declaration in declared(group).items():

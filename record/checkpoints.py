@@ -68,11 +68,10 @@ def write_arrays(path: Path, arrays: Arrays) -> None:
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
     with path.open("rb") as file:
         try:
-            with np.lib.npyio.NpzFile(file) as archive:
-                # The checksums come first: NumPy would trust a damaged header.
-                if broken := archive.zip.testzip():
-                    raise zipfile.BadZipFile(f"wrong checksum for {broken}")
-                return dict(archive)
+            # The checksums come first: NumPy would trust a damaged header.
+            if broken := zipfile.ZipFile(file).testzip():
+                raise zipfile.BadZipFile(f"wrong checksum for {broken}")
+            return dict(np.lib.npyio.NpzFile(file))
         except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError) as error:
             raise DamagedFile(f"{path} is damaged ({error})") from None
 

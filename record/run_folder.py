@@ -43,6 +43,8 @@ class RunFolder:
         if typed.get("checkpoint_dir"):
             folder = cls(typed["checkpoint_dir"])
             config = configuration.resolve(typed, folder.config() if folder.config_path.exists() else None)
+        elif typed.get("change_flags"):
+            raise UserError("--change_flags needs --checkpoint_dir, to say which run is to change")
         else:
             config = configuration.resolve(typed)
             folder = cls(RUNS / config.name())

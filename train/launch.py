@@ -9,6 +9,7 @@ import numpy as np
 from configuration import Config
 from errors import UserError
 from record.checkpoints import Arrays, Checkpoint, DamagedFile, Position, read_arrays
+from record.logs import read_rows
 from record.run_folder import RunFolder
 from train.agent import Agent
 from train.agents import make_agent
@@ -21,12 +22,13 @@ def launch(folder: RunFolder, config: Config) -> None:
     with folder.locked(), ExitStack() as cleanup:
         folder.check(config)  # another trainer may have made the run since the flags were read
         checkpoint = folder.checkpoints.newest(set_damaged_aside=True)
-        if not checkpoint and (folder.checkpoints.best_path.exists() or (folder.path / "replay.npz").exists()):
+        if not checkpoint and (log := folder.path / "progress.csv").exists() and read_rows(log):
             raise UserError(f"{folder.path} has lost its checkpoints, and starting again would erase its logs")
         start = checkpoint.position if checkpoint else Position()
         if start.step >= config.run.max_time_step:
             print(
-                f"{folder.path} is finished at step {start.step:,}. To go on, raise --max_time_step with --change_flags."
+                f"{folder.path} is finished, at step {start.step:,}. "
+                "To go on, name it with --checkpoint_dir and add --change_flags and a larger --max_time_step."
             )
             return
         print(f"Resuming {folder.path} at step {start.step:,}" if checkpoint else f"Starting {folder.path}", flush=True)

@@ -3,14 +3,14 @@
 import enum
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import tensorflow.compat.v1 as tf
 
 from model.unreal.batches import RewardWindows
 from model.unreal.network import Network, Unrolled
 
-Figure = tf.Tensor | tuple[tf.Tensor, tf.Tensor]  # a scalar, or a numerator and a denominator
+Figure: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor]  # a scalar, or a numerator and a denominator
 
 
 class Batch(enum.Enum):

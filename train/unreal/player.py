@@ -54,6 +54,7 @@ class UnrealPlayer:
     def reset(self) -> None:
         self._last_actions = np.full(self._count, NO_ACTION, np.int32)
         self._last_rewards = np.zeros(self._count, np.float32)
+        self._window: list[np.ndarray] = []  # the last frames of environment 0
         self._state = np.zeros((self._count, 2 * CORE_SIZE), np.float32)
 
     def act(self, observations: np.ndarray) -> np.ndarray:

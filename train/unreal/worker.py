@@ -55,7 +55,7 @@ class UnrealWorker:
     def work(self, progress: float) -> Report:
         self._sync()
         episodes = self._roll_out()
-        arrays = [np.float32(progress), *self._rollout]
+        arrays = [np.array(progress, np.float32), *self._rollout]
         if self._needs:
             self._replay.add(self._rollout, self._core_states)
         if Batch.REPLAY in self._needs:
