@@ -1,0 +1,134 @@
+import subprocess
+import sys
+
+import pytest
+
+import configuration
+import flags
+from errors import UserError
+from tests.commands import ROOT
+
+
+def resolve(*words):
+    return configuration.resolve(flags.parse(words, configuration.TRAINING_GROUPS))
+
+
+def run_listing_imports(*words, cwd):
+    command = [sys.executable, "-X", "importtime", str(ROOT / "main.py"), *words]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines() if line.startswith("import time")}
+    assert "configuration" in imported
+    assert not imported & {"tensorflow", "numba", "gymnasium"}
+    return result, [line for line in result.stderr.splitlines() if not line.startswith("import time")]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--use_suprise_pursuit", "did you mean --use_surprise_pursuit?"),
+        ("--pixel_change_lambda=-0.1", "--pixel_change_lambda=-0.1: must be at least 0"),
+        ("--learning_rate nan", "--learning_rate=nan: must be a finite number"),
+        ("--experience_history_size 20", "shorter than one sequence"),
+        ("--use_surprise_pursuit --nouse_pixel_prediction", "needs pixel prediction"),
+        ("--max_option_length 3", "--max_option_length belongs to the other agent"),
+        ("--agent optionzero --use_surprise_pursuit", "--use_surprise_pursuit belongs to the other agent"),
+        ("--experience_history_size 1e9", "this machine"),
+        ("--agent optionzero --env_type maze --replay_size 1e9", "this machine"),
+        ("--flagfile missing.txt", "missing.txt"),
+    ],
+)
+def test_bad_flags_are_refused_in_one_line_before_anything_slow_loads(words, cause, tmp_path):
+    result, lines = run_listing_imports(*words.split(), cwd=tmp_path)
+    assert result.returncode == 1
+    assert len(lines) == 1
+    assert cause in lines[0]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--max_time_step 2.5", "whole number"),
+        ("--gamma 0,99", "must be a number"),
+        ("--gamma 1e999", "finite"),
+        ("--precision half", "one of auto, float32, bfloat16"),
+        ("--use_pixel_change=maybe", "maybe"),
+        ("use_surprise_pursuit", "unexpected word"),
+        ("--seed", "Missing value"),
+        ("--surprise_sign 0.5", "1 or -1"),
+        ("--env_type gym", "needs an --env_name"),
+        ("--env_type gridworld", "needs images"),
+    ],
+)
+def test_more_refusals(words, cause):
+    with pytest.raises(UserError, match=cause):
+        resolve(*words.split())
+
+
+def test_help_is_grouped_and_has_every_flag(tmp_path):
+    result, _ = run_listing_imports("--help", cwd=tmp_path)
+    assert "\nThe shared optimiser:\n" in result.stdout
+    assert all(f"  --{name}=" in result.stdout for name in flags.declared(*configuration.TRAINING_GROUPS))
+
+
+@pytest.mark.parametrize("off", ["--use_pixel_change=false", "--nouse_pixel_change", "--use_pixel_change False"])
+def test_words_mean_what_they_say(off):
+    config = resolve("--max_time_step", "2e7", *off.split(), "--surprise_sign", "-1")
+    assert (config.run.max_time_step, config.agent.use_pixel_change, config.agent.surprise_sign) == (
+        20_000_000,
+        False,
+        -1,
+    )
+
+
+def test_a_flag_file_as_people_save_it(tmp_path):
+    text = '\ufeff# a comment\r\n\r\n  --seed 3 \\\r\n--gamma=0.9   # why\r\n--init_from "my run"\r\n--gamma_pc=0.5'
+    (path := tmp_path / "my flags.txt").write_bytes(text.encode())
+    from_file = resolve("--flagfile", str(path), "--gamma_pc=0.7")
+    assert from_file == resolve("--seed=3", "--gamma=0.9", "--init_from=my run", "--gamma_pc=0.7")
+
+
+def test_a_flag_file_cannot_include_itself(tmp_path):
+    (path := tmp_path / "loop").write_text(f"--flagfile='{path}'")
+    with pytest.raises(UserError, match="includes itself"):
+        resolve(f"--flagfile={path}")
+
+
+def test_surprise_pursuit_brings_prediction_and_prediction_works_alone():
+    assert not resolve().agent.use_pixel_prediction
+    assert resolve("--use_surprise_pursuit").agent.use_pixel_prediction
+    assert not resolve("--use_pixel_prediction").agent.use_surprise_pursuit
+
+
+def test_typed_flags_override_the_preset_which_overrides_the_defaults():
+    config = resolve("--preset=fast", "--entropy_beta=0.002", "--nonormalise_surprise")
+    assert (config.optimizer.optimizer, config.agent.entropy_beta) == ("adam", 0.002)
+    assert config.agent.surprise_pursuit_lambda == 5e-8
+
+
+def test_a_run_is_named_after_what_differs_from_the_defaults():
+    assert resolve().name() == "unreal"
+    assert resolve("--gamma=0.99", "--max_minutes=5", "--parallel_size=1", "--device=cpu").name() == "unreal"
+    config = resolve("--pixel_change_lambda=1e-2", "--use_surprise_pursuit", "--preset=fast", "--nouse_value_replay")
+    assert config.name() == "unreal-preset=fast-pixel_change_lambda=0.01-nouse_value_replay-use_surprise_pursuit"
+
+
+def test_names_stay_apart_when_they_must_be_shortened_or_cleaned():
+    names = {resolve("--env_type=gym", f"--env_name={name}").name() for name in ("a/b", "a:b", "x" * 300, "x" * 301)}
+    assert len(names) == 4
+    assert all("/" not in name and len(name) < 200 for name in names)
+
+
+def test_a_maze_file_counts_by_its_contents_not_its_folder(tmp_path):
+    def name(folder, text):
+        (tmp_path / folder).mkdir()
+        (path := tmp_path / folder / "maze.txt").write_bytes(text)
+        return resolve(f"--env_name={path}").name()
+
+    assert name("a", b"***\n* *\n") == name("b", b"***\r\n* *\r\n") != name("c", b"***\n*G*\n")
+
+
+@pytest.mark.parametrize("words", ["--preset=fast --use_surprise_pursuit", "--agent=optionzero --env_type=maze"])
+def test_the_chosen_flags_give_the_same_configuration(words):
+    config = resolve(*words.split())
+    assert configuration.resolve(config.chosen()) == config == configuration.resolve({}, config)

@@ -1,0 +1,18 @@
+import json
+
+import numpy as np
+
+from tests.commands import run
+from tests.runs import column
+
+
+def test_the_whole_system_learns_the_tiny_maze(tmp_path):
+    words = ["--use_surprise_pursuit", "--preset=fast", "--env_name=maze_tiny", "--max_time_step=60000"]
+    run("main.py", *words, "--parallel_size=1", f"--checkpoint_dir={tmp_path}")
+    chance, trained = (
+        json.loads(run("evaluate.py", f"--checkpoint_dir={tmp_path}", f"--policy={policy}", "--json").stdout)
+        for policy in ("random", "agent")
+    )
+    assert trained["low"] > 2 * chance["high"]
+    errors = column(tmp_path, "prediction_vs_copy")
+    assert np.mean(errors[-2:]) < errors[0] / 2
