@@ -21,7 +21,7 @@ class Level:
 @dataclass(frozen=True)
 class SeededLevel:
     recipe: Recipe
-    seed: int  # picked so that dead ends, loops and mean path are those of the DeepMind Lab level of the same name
+    seed: int  # picked to match the DeepMind Lab level of the same name; docs/mazes.md has the measures
     episode_length: int
     static: bool = False
 

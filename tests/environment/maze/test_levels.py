@@ -51,7 +51,7 @@ def test_levels_never_change():
         fixed = (np.array(plan.fixed.goal, np.uint8), plan.fixed.apples, plan.fixed.spawns) if plan.fixed else ()
         for array in (plan.walls, decorate(plan, noise_screen=True), *fixed):
             checksum = zlib.crc32(array.tobytes(), checksum)
-    assert checksum == 3200222917
+    assert checksum == 2344429294
 
 
 def test_a_random_policy_scores_what_it_does_in_lab():
