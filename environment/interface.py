@@ -17,6 +17,7 @@ class EnvironmentSpec:
     steps_per_second: float  # of real time, for the viewer
     clip_rewards: bool = False  # learn from rewards clipped to [-1, 1]; scores stay raw
     counters: tuple[str, ...] = ()  # the events that Step.counters reports
+    reward_scale: float = 1.0  # multiplies the rewards that are learnt from, likewise
 
     @property
     def action_count(self) -> int:
@@ -27,7 +28,7 @@ class EnvironmentSpec:
         return self.observation_dtype is np.uint8
 
     def learning_rewards(self, rewards: np.ndarray) -> np.ndarray:
-        return rewards.clip(-1, 1) if self.clip_rewards else rewards
+        return rewards.clip(-1, 1) if self.clip_rewards else rewards * self.reward_scale
 
 
 @dataclass(frozen=True)
