@@ -54,7 +54,8 @@ class RemoteJob:
     def __init__(self, run: Run) -> None:
         self.has_node = False
         self._folder, self._stopping = run.folder, False
-        self._actor: Any = ray.remote(NodeTrainer).options(num_cpus=run.config.launch.parallel_size).remote()
+        actor_class: Any = ray.remote(NodeTrainer)
+        self._actor = actor_class.options(num_cpus=run.config.launch.parallel_size).remote()
         self._call = self._actor.start.remote(run.config, run.home, Mirror(run.folder).changes(at_rest=True))
 
     def stop(self) -> None:

@@ -21,6 +21,7 @@ class Mirror:
     def changes(self, at_rest: bool) -> Files:
         """While the trainer runs, the logs travel only with a checkpoint, and the large replay stays."""
         folder = self._run.path
+        gone = [path for path in self._sent if not path.exists()]  # first, so that their successors go with them
         # Checkpoints are read first and written last, so that the logs always reach as far as they do.
         files = self._read(sorted(self._run.checkpoints.folder.glob("*.npz"), reverse=True))
         if not (files or at_rest):
@@ -28,7 +29,6 @@ class Mirror:
         others = [path for path in folder.glob("[!.]*") if path.is_file() and path != self._run.config_path]
         files |= self._read([path for path in others if at_rest or path != self._run.replay_path])
         files |= self._read([self._run.config_path])
-        gone = [path for path in self._sent if not path.exists()]
         for path in gone:
             del self._sent[path]
         return {**dict(reversed(files.items())), **dict.fromkeys(map(self._name, gone))}

@@ -131,7 +131,8 @@ def _write_pictures(results: Results, bands: Mapping[tuple[str, str], Band]) -> 
             "scores.png",
             "Score against steps and CPU time",
             f"The mean over seeds, with a {CONFIDENCE:.0%} bootstrap band. With few seeds such a band is too narrow, "
-            "so take verdicts from the tables. CPU times compare only between runs on the same kind of machine.",
+            "so take verdicts from the tables. CPU time is the trainer's, without Lab's or Gymnasium's processes, "
+            "and compares only between runs on the same kind of machine.",
             figures.scores(results.arms, bands),
         ),
         (

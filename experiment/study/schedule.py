@@ -25,9 +25,9 @@ MOST_MACHINES_LOST = 5  # by one run; more, and it is probably what kills them
 
 def describe(study: Study, waiting: Sequence[Run], every_run: bool) -> str:
     finished = len(study.runs) - len(waiting)
-    lines = [f"{study.folder}: {len(study.arms)} arms, {len(study.runs)} runs, {finished} finished"]
+    lines = [f"{study.folder}: {finished} of {len(study.runs)} runs finished"]
     if strays := set(study.folder.glob("summaries/*.json")) - {run.summary_path for run in study.runs}:
-        lines.append(f"Left out: {len(strays)} summaries whose flags or seeds the study does not have now")
+        lines.append(f"Summaries left out, since the study no longer has their flags or seed: {len(strays)}")
     if every_run:
         lines += [f"  {run}: {run.folder}" for run in waiting]
     return "\n".join(lines)
@@ -104,7 +104,7 @@ class Schedule:
         while self._active:
             self._collect()
         if self._waiting:
-            print(f"Stopped with {len(self._waiting)} runs to go; the same command goes on.", flush=True)
+            print(f"Stopped; the same command goes on. Runs to go: {len(self._waiting)}", flush=True)
         return self._failures
 
     def _has_room(self) -> bool:

@@ -118,9 +118,11 @@ def summarise(folder: Path, steps: int) -> Summary:
         "smoothed_score": _smoothed(episodes["score"])[np.searchsorted(episodes["step"], ends, "right")],
         "cpu_time": np.interp(ends, [0, *progress["step"]], [0, *progress["cpu_time"]]),
     }
+    row_steps = progress["step"].copy()
+    row_steps[np.searchsorted(row_steps, steps) :][:1] = steps  # a row tells of the steps before it
     for name, values in progress.items():
         if name.endswith("_loss") or name in DIAGNOSTICS:
-            curves[name] = _rounded(_binned(progress["step"], values, ends)[1], digits=4)
+            curves[name] = _rounded(_binned(row_steps, values, ends)[1], digits=4)
     return Summary(summary_flags(config), steps, {name: _rounded(curve, digits=6) for name, curve in curves.items()})
 
 
