@@ -30,7 +30,7 @@ class OptionZeroOptions:
     random_moves: float = flag(0.2, "Share of self-play moves that are one random action.", low=0, high=1)
 
     network: str = flag("small", "small suits a CPU; residual is the authors'.", choices=("small", "residual"))
-    layer_width: int = flag(128, "Units in each layer of the small network.", low=1, high=8192)
+    layer_width: int = flag(128, "Units in each layer of the small network and the projector.", low=1, high=8192)
     state_size: int = flag(64, "Size of the hidden state; its channels in the residual network.", low=2, high=4096)
     residual_blocks: int = flag(1, "Blocks in each tower of the residual network.", low=0, high=64)
     history: int = flag(1, "The agent sees the observations of this many decisions.", low=1, high=32)
@@ -67,25 +67,28 @@ OPTIONZERO_DEFAULTS: dict[str, Any] = {
 }
 
 _VECTORS: dict[str, Any] = {
-    "max_time_step": 500_000,
+    "max_time_step": 300_000,
     "envs_per_worker": 32,
     "learning_rate": 1e-3,
+    "anneal_learning_rate": True,
     "max_option_length": 3,
     "min_value_range": 0.1,
     "random_moves": 0.0,
     "support_limit": 30,
     "return_steps": 10,
+    "replay_size": 200_000,  # long and prioritised, or an agent that has stopped failing forgets what failure is
+    "priority_exponent": 1.0,
 }
 _FRAMES: dict[str, Any] = {
     **_VECTORS,
     "max_time_step": 10_000_000,
+    "anneal_learning_rate": False,
     "gamma": 0.99,
     "history": 4,
     "batch_size": 64,
     "samples_per_decision": 2.0,
     "return_steps": 5,
     "replay_size": 40_000,
-    "priority_exponent": 1.0,
     "support_limit": 12,
     "consistency": "cosine",
     "consistency_weight": 1.0,
@@ -106,6 +109,7 @@ _PAPER_ATARI: dict[str, Any] = {
     "q_margin": 0.1,
     "random_moves": 0.0,
     "network": "residual",
+    "layer_width": 256,
     "residual_blocks": 2,
     "history": 4,
     "support_limit": 300,

@@ -78,8 +78,14 @@ class Learner:
         applied, numbers, values, likeliest = self._run(np.array(progress, np.float32), *flat(batch))
         figures = dict(zip(update_figures(self._options), numbers.tolist(), strict=True))
         if not applied:
-            broken = [name for name in loss_names(self._options) if not math.isfinite(figures[name])]
-            return figures, broken or ["gradient"]
+            return figures, _culprits(figures, loss_names(self._options))
         if self._options.refresh_replay:
             self._replay.refresh(serials, values, likeliest)
         return figures, []
+
+
+def _culprits(figures: dict[str, float], names: list[str]) -> list[str]:
+    if math.isfinite(figures["total_loss"]):
+        return ["gradient"]
+    # If each loss is finite and their sum is not, it is the weight of the only one that has a weight.
+    return [name for name in names if not math.isfinite(figures[name])] or ["consistency_loss"]

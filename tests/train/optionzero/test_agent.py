@@ -55,16 +55,20 @@ def test_the_paper_preset_trains_every_weight(env_type):
     assert [name for name in unmoved if not name.endswith("bias")] == []  # batch normalisation cancels most biases
 
 
-def test_a_non_finite_loss_is_named_and_changes_nothing():
-    agent = OptionZeroAgent(resolve(TINY | {"max_option_length": 1}))
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize(
+    ("weight", "policy", "culprit"), [(1.0, np.nan, "policy_loss"), (1e39, 0.25, "consistency_loss")]
+)
+def test_a_non_finite_loss_is_named_and_changes_nothing(weight, policy, culprit):
+    agent = OptionZeroAgent(resolve(TINY | {"max_option_length": 1, "consistency_weight": weight}))
     worker = agent.make_worker(0, 0)
     worker.work(0.0)
-    agent.replay_state()["policies"][:] = np.nan
+    agent.replay_state()["policies"][:] = policy
     before = agent.state()
 
     report = worker.work(0.0)
 
-    assert report.non_finite == ["policy_loss"]
+    assert report.non_finite == [culprit]
     assert report.counts["updates"] == 0
     for name, array in agent.state().items():
         np.testing.assert_array_equal(array, before[name])
