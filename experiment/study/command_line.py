@@ -7,8 +7,8 @@ from pathlib import Path
 import flags
 from configuration import TRAINING_GROUPS
 from errors import UserError
-from experiment.study.study_options import StudyOptions
 from flags import Values
+from options import StudyOptions
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ import flags
 from configuration import TRAINING_GROUPS, Config
 from errors import UserError
 from experiment.study.command_line import Request
-from experiment.study.study_options import StudyOptions
 from experiment.study.summary import Summary, summary_flags
 from flags import Values, spell
+from options import StudyOptions
 from record.run_folder import RUNS
 
 MOST_ARMS = 100

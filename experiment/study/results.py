@@ -8,9 +8,9 @@ from pathlib import Path
 import configuration
 from errors import UserError
 from experiment.study.plan import Study, choose_baseline
-from experiment.study.study_options import StudyOptions
 from experiment.study.summary import Summary, steps_done, summarise
 from flags import Values, spell
+from options import StudyOptions
 from record.run_folder import RunFolder
 
 DEFAULT_REPORT_FOLDER = "studies/report"

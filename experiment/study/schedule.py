@@ -12,9 +12,9 @@ from environment.factory import make_environments
 from errors import UserError
 from experiment.study.machines import Job, MachineLost, Machines, ThisMachine
 from experiment.study.plan import Run, Study
-from experiment.study.study_options import StudyOptions
 from experiment.study.summary import steps_done, summarise
 from experiment.study.trainer import OUTPUT, last_output
+from options import StudyOptions
 from record.run_folder import RunFolder
 from train.requests import Requests
 

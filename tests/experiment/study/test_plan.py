@@ -10,7 +10,7 @@ from errors import UserError
 from experiment.study.command_line import read_command_line
 from experiment.study.plan import plan_study
 from experiment.study.schedule import check_runs, describe
-from experiment.study.study_options import StudyOptions
+from options import StudyOptions
 from tests.commands import ROOT
 from tests.experiment.study.made_up import finish, study_of
 

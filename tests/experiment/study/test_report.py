@@ -9,8 +9,8 @@ from errors import UserError
 from experiment.study import figures
 from experiment.study.report import write_report
 from experiment.study.results import results_of_folders, results_of_study
-from experiment.study.study_options import StudyOptions
 from experiment.study.tables import markdown_table
+from options import StudyOptions
 from tests.experiment.study.made_up import finish, study_of, write_flat_run, write_run
 
 AWKWARD = r"=1+1 | $\nope{$ <b>*x*</b> [a](b) `c` &amp; _d_ ~~e~~ \|"
