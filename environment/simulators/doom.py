@@ -18,6 +18,8 @@ from environment.simulators.simulator import Outcome
 from options import EnvironmentOptions
 
 _TICS_PER_STEP = 4
+# These pay hundreds an episode, at which size the value loss drowns all others. The rest pay about 1 an event.
+_PAID_IN_HUNDREDS = ("basic", "deadly_corridor", "health_gathering", "take_cover")
 
 
 class Doom(Gym):
@@ -27,12 +29,15 @@ class Doom(Gym):
         super().__init__(registered, options)
         scenario: Any = self._env.unwrapped
         self._game = scenario.game
+        path = self._game.get_doom_scenario_path()
         self.spec = replace(
-            self.spec, steps_per_second=vizdoom.DEFAULT_TICRATE / scenario.frame_skip, clip_rewards=True
+            self.spec,
+            steps_per_second=vizdoom.DEFAULT_TICRATE / scenario.frame_skip,
+            reward_scale=0.01 if Path(path).name.startswith(_PAID_IN_HUNDREDS) else 1.0,
         )
         if options.episode_length:
             self._game.set_episode_timeout(0)
-        if path := self._game.get_doom_scenario_path():  # the engine starts in another folder
+        if path:  # the engine starts in another folder
             self._game.set_doom_scenario_path(str(Path(path).absolute()))
 
     def reset(self, seed: int | None) -> None:

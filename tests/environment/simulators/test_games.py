@@ -49,6 +49,7 @@ def test_vizdoom_keeps_time_outs_apart_from_kills_and_leaves_no_files(make, tmp_
 
     idle = [step(doom, 0) for _ in range(75)]
     assert sum(one.rewards[0] for one in idle) == -300
+    assert doom.spec.learning_rewards(idle[0].rewards)[0] == pytest.approx(-0.04)
     assert [(one.terminated[0], one.truncated[0]) for one in idle] == [(False, False)] * 74 + [(False, True)]
     assert idle[-1].observations.any()  # not the black frame that ViZDoom ends on
 
