@@ -2,19 +2,17 @@
 
 import dataclasses
 import hashlib
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-import psutil
-
 import flags
 import options
 from errors import UserError
 from flags import Values, spell
+from machine import usable_cores, usable_memory
 from options import EnvironmentOptions, LaunchOptions, OptimizerOptions, RunOptions, UnrealOptions
 from optionzero_options import (
     OPTIONZERO_DEFAULTS,
@@ -50,6 +48,14 @@ class Config(Generic[AgentOptions]):
         defaults = _defaults(values)
         return {name: value for name, value in values.items() if value != defaults[name]}
 
+    def idle_flags(self) -> list[str]:
+        """Those of the chosen flags that have no effect, such as the weight of a task that is off."""
+        values = self.values()
+        needs = options.ONLY_MATTERS_WITH | {
+            f"{name.removeprefix('use_')}_lambda": (name, True) for name in values if name.startswith("use_")
+        }
+        return [name for name in self.chosen() if name in needs and values[needs[name][0]] != needs[name][1]]
+
     def name(self) -> str:
         """A folder name that no other configuration has."""
         chosen = self.chosen()
@@ -66,14 +72,14 @@ class Config(Generic[AgentOptions]):
         return f"{safe}-{hashlib.sha256((exact + level_text).encode()).hexdigest()[:8]}"
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def resolve(typed: Mapping[str, Any], earlier: Config | None = None) -> Config:
     """Lays the typed flags over the defaults, or over an earlier configuration, and checks the whole."""
     typed = _with_level(typed, earlier.environment if earlier else None)
     if earlier:
+        level = earlier.environment
+        if level.level_text and typed.get("level_text") == "" and Path(typed["env_name"]).name == level.env_name:
+            # The command that started the run resumes it, even if its level file is gone.
+            typed |= {"env_name": level.env_name, "level_text": level.level_text}
         if typed.get("agent", earlier.run.agent) != earlier.run.agent:
             raise UserError(f"this run's agent is {earlier.run.agent}, and a run cannot change its agent")
         typed = earlier.chosen() | typed
@@ -115,6 +121,8 @@ def playing_environment(trained: EnvironmentOptions | None, typed: Mapping[str, 
     values |= typed
     values["env_name"] = _level_name(values["env_type"], values["env_name"])
     environment = flags.fill(EnvironmentOptions, values)
+    if trained and environment.frame_size != trained.frame_size:
+        raise UserError(f"--frame_size={environment.frame_size}, but the agent was trained on {trained.frame_size}")
     _check_environment(environment)
     return environment
 
@@ -147,16 +155,13 @@ def _level_name(env_type: str, env_name: str) -> str:
 
 def _with_level(typed: Mapping[str, Any], earlier: EnvironmentOptions | None) -> Values:
     """Where --env_name is a file, keeps its text and forgets its folder: the run is the same wherever it lies."""
-    if "env_name" not in typed:
+    if "env_name" not in typed or typed.get("level_text"):
         return dict(typed)
     path = Path(typed["env_name"]).expanduser()
-    if typed.get("env_type", earlier.env_type if earlier else "maze") in ("maze", "gridworld"):
-        if path.is_file():
-            if not (text := flags.read_text(path, limit=2**23)).strip():
-                raise UserError(f"{path} is empty")
-            return {**typed, "env_name": path.name, "level_text": text}
-        if earlier and earlier.level_text and path.name == earlier.env_name:
-            return {**typed, "env_name": path.name, "level_text": earlier.level_text}
+    if typed.get("env_type", earlier.env_type if earlier else "maze") in ("maze", "gridworld") and path.is_file():
+        if not (text := flags.read_text(path, limit=2**23)).strip():
+            raise UserError(f"{path} is empty")
+        return {**typed, "env_name": path.name, "level_text": text}
     return {**typed, "level_text": ""}
 
 
@@ -182,7 +187,7 @@ def _check_unreal(values: Values) -> None:
             f"--experience_history_size={history} is shorter than one sequence, which has {sequence} frames"
         )
     needed = history * values["envs_per_worker"] * values["parallel_size"] * options.UNREAL_BYTES_PER_STEP
-    if needed > (memory := psutil.virtual_memory().total):
+    if needed > (memory := usable_memory()):
         raise UserError(
             f"the replay would take {needed / 1e9:.1f} GB and this machine has {memory / 1e9:.1f} GB; "
             "lower --experience_history_size, --envs_per_worker or --parallel_size"

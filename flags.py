@@ -106,6 +106,8 @@ def parse(words: Sequence[str], groups: Sequence[Any], usage: str = "") -> Value
     typed = {}
     for name, declaration in known.items():
         if registry[name].present:
+            if str(registry[name].value).startswith("--"):
+                raise UserError(f"--{name} has no value: the next word is the flag {registry[name].value}")
             try:
                 typed[name] = declaration.parse(str(registry[name].value))
             except ValueError as error:

@@ -69,7 +69,7 @@ class OptimizerOptions:
     """The shared optimiser"""
 
     optimizer: str = flag("rmsprop", "The update rule.", choices=("rmsprop", "adam", "momentum"))
-    learning_rate: float = flag(7e-4, "The rate at the first step.", above=0)
+    learning_rate: float = flag(7e-4, "The rate at the first step.", above=0, high=10)
     anneal_learning_rate: bool = flag(True, "Lower the rate linearly to 0 at --max_time_step.")
     rmsp_alpha: float = flag(0.99, "RMSProp's decay.", low=0, high=1)
     rmsp_epsilon: float = flag(0.1, "RMSProp's epsilon, inside the root.", above=0)
@@ -170,6 +170,23 @@ class StudyOptions:
     dry_run: bool = flag(False, "Check the study and list its runs, but train nothing.")
     report_only: bool = flag(False, "Report on the runs that have finished, and train nothing.")
 
+
+# flag: (another flag, the value without which the first has no effect). A task's weight needs no entry.
+ONLY_MATTERS_WITH: dict[str, tuple[str, Any]] = {
+    "maze_size": ("env_name", "maze_procedural"),
+    "rmsp_alpha": ("optimizer", "rmsprop"),
+    "rmsp_epsilon": ("optimizer", "rmsprop"),
+    "adam_epsilon": ("optimizer", "adam"),
+    "gamma_pc": ("use_pixel_change", True),
+    "prediction_target": ("use_pixel_prediction", True),
+    "predict_with_action": ("use_pixel_prediction", True),
+    "prediction_share": ("use_pixel_prediction", True),
+    "slow_encoder_rate": ("prediction_target", "features"),
+    "gamma_sp": ("use_surprise_pursuit", True),
+    "surprise_sign": ("use_surprise_pursuit", True),
+    "surprise_q_scale": ("use_surprise_pursuit", True),
+    "normalise_surprise": ("use_surprise_pursuit", True),
+}
 
 UNREAL_PRESETS: dict[str, dict[str, Any]] = {
     "none": {},

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import flags
 from benchmarks.measuring import environment_speed, matrix_peak, run_command, seconds_per_call, training_speed
-from configuration import usable_cores
 from errors import UserError, command
+from machine import usable_cores
 from record.run_folder import RunFolder
 
 SURPRISE = "--use_surprise_pursuit"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import flags
-from configuration import Config, playing_environment
+from configuration import Config, from_values, playing_environment
 from environment.factory import make_environments
 from environment.interface import Environments
 from errors import UserError
@@ -92,7 +92,9 @@ def find_contestant(typed: Mapping[str, Any]) -> Contestant:
     elif choice.checkpoint_dir or not is_random:
         folder = RunFolder(choice.checkpoint_dir) if choice.checkpoint_dir else RunFolder.latest()
         config = folder.config()
-        checkpoint = None if is_random else folder.load_checkpoint(choice.checkpoint)
+        if not is_random:
+            checkpoint = folder.load_checkpoint(choice.checkpoint)
+            config = from_values(config.values() | dict(checkpoint.flags))  # it may be older than a change of flags
     environment = playing_environment(config.environment if config else None, typed)
     if is_random:
         return Contestant(choice, environment, folder=folder)

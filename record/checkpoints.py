@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -34,11 +35,17 @@ class Position:
     def score(self) -> float | None:
         return float(np.mean(self.recent_scores)) if self.recent_scores else None
 
+    @property
+    def rank(self) -> tuple[int, float]:
+        """A mean of fewer episodes ranks lower whatever it is: the first to end are often the lucky ones."""
+        return len(self.recent_scores), self.score or 0.0
+
 
 @dataclass(frozen=True)
 class Checkpoint:
     position: Position
     arrays: Arrays
+    flags: Mapping[str, Any] = field(default_factory=dict)  # the run's at the time; they give the weights meaning
 
     @property
     def step(self) -> int:
@@ -49,15 +56,16 @@ class Checkpoint:
         return {name: array for name, array in self.arrays.items() if name.startswith("global/")}
 
     def write(self, path: Path) -> None:
-        write_arrays(path, {**self.arrays, "position": np.array(json.dumps(asdict(self.position)))})
+        texts = {"position": json.dumps(asdict(self.position)), "flags": json.dumps(dict(self.flags))}
+        write_arrays(path, {**self.arrays, **{name: np.array(text) for name, text in texts.items()}})
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
         arrays = read_arrays(path)
         if "position" not in arrays:
             raise DamagedFile(f"{path} is not a checkpoint")
-        position = json.loads(arrays.pop("position").item())
-        return cls(Position(**position | {"recent_scores": tuple(position["recent_scores"])}), arrays)
+        position, flags = (json.loads(str(arrays.pop(name, "{}"))) for name in ("position", "flags"))
+        return cls(Position(**position | {"recent_scores": tuple(position["recent_scores"])}), arrays, flags)
 
 
 def write_arrays(path: Path, arrays: Arrays) -> None:
@@ -82,7 +90,7 @@ class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.best_path = folder / "best.npz"
-        self._best_score: float | None = None
+        self._best: Position | None = None
 
     def paths(self) -> list[Path]:
         """Oldest first."""
@@ -110,17 +118,21 @@ class Checkpoints:
     def save(self, checkpoint: Checkpoint, keep: int) -> None:
         self.folder.mkdir(exist_ok=True)
         checkpoint.write(self.folder / f"step-{checkpoint.step:010d}.npz")
-        score = checkpoint.position.score
-        if score is not None and score > self._score_to_beat():
+        if checkpoint.position.rank > self._best_position().rank:
             checkpoint.write(self.best_path)
-            self._best_score = score
+            self._best = checkpoint.position
         for path in self.paths()[:-keep]:
             path.unlink()
 
-    def _score_to_beat(self) -> float:
-        if self._best_score is None:
-            try:
-                self._best_score = Checkpoint.read(self.best_path).position.score
-            except (FileNotFoundError, DamagedFile):
-                return -np.inf
-        return -np.inf if self._best_score is None else self._best_score
+    def retire_best(self, step: int) -> None:
+        """For when scores from this step on cannot be compared with earlier ones."""
+        if self.best_path.exists():
+            self.best_path.replace(self.folder / f"best-until-{step}.npz")
+        self._best = None
+
+    def _best_position(self) -> Position:
+        try:
+            self._best = self._best or Checkpoint.read(self.best_path).position
+        except (FileNotFoundError, DamagedFile):
+            self._best = Position()
+        return self._best

@@ -1,9 +1,8 @@
-"""The trained agent that comes with the project: one checkpoint file that also holds its flags.
+"""The trained agent that comes with the project: one checkpoint, with only the weights, in float16.
 
 `python -m record.pretrained RUN_FOLDER` replaces it with that run's newest checkpoint.
 """
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -19,14 +18,13 @@ PATH = Path(__file__).with_name("pretrained.npz")
 
 def load_pretrained(path: Path = PATH) -> tuple[Config, Checkpoint]:
     checkpoint = Checkpoint.read(path)
-    config = configuration.from_values(json.loads(checkpoint.arrays["flags"].item()))
-    return config, Checkpoint(checkpoint.position, checkpoint.weights())
+    return configuration.from_values(checkpoint.flags), checkpoint
 
 
 def save_pretrained(folder: RunFolder, path: Path = PATH) -> None:
     checkpoint = folder.load_checkpoint()
     halved = {name: array.astype(np.float16) for name, array in checkpoint.weights().items()}
-    Checkpoint(checkpoint.position, {**halved, "flags": np.array(json.dumps(folder.config().values()))}).write(path)
+    Checkpoint(checkpoint.position, halved, folder.config().values()).write(path)
 
 
 @command

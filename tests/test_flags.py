@@ -54,6 +54,7 @@ def test_bad_flags_are_refused_in_one_line_before_anything_slow_loads(words, cau
         ("--precision half", "one of auto, float32, bfloat16"),
         ("--use_pixel_change=maybe", "maybe"),
         ("use_surprise_pursuit", "unexpected word"),
+        ("--checkpoint_dir --use_surprise_pursuit", "has no value"),
         ("--seed", "Missing value"),
         ("--surprise_sign 0.5", "1 or -1"),
         ("--env_type gym", "needs an --env_name"),
@@ -132,3 +133,17 @@ def test_a_maze_file_counts_by_its_contents_not_its_folder(tmp_path):
 def test_the_chosen_flags_give_the_same_configuration(words):
     config = resolve(*words.split())
     assert configuration.resolve(config.chosen()) == config == configuration.resolve({}, config)
+
+
+def test_flags_without_effect_are_found():
+    words = ["--surprise_pursuit_lambda=1e-7", "--gamma_sp=0.5", "--pixel_change_lambda=1", "--maze_size=9"]
+    assert resolve(*words).idle_flags() == ["maze_size", "surprise_pursuit_lambda", "gamma_sp"]
+    assert resolve(*words, "--use_surprise_pursuit", "--env_name=maze_procedural").idle_flags() == []
+
+
+def test_a_level_file_that_is_gone_resumes_its_run_but_is_never_scored_in_its_place(tmp_path):
+    (path := tmp_path / "maze.txt").write_text("***\n* *\n***")
+    trained = resolve(f"--env_name={path}")
+    path.unlink()
+    assert configuration.resolve({"env_name": str(path)}, trained) == trained
+    assert configuration.playing_environment(trained.environment, {"env_name": str(path)}).level_text == ""

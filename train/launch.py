@@ -1,18 +1,21 @@
 """One launch of the trainer: starts or resumes a run, and hands it to the thread loop."""
 
+import dataclasses
 import sys
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import numpy as np
 
+import configuration
 from configuration import Config
+from environment.factory import make_environments
 from errors import UserError
-from record.checkpoints import Arrays, Checkpoint, DamagedFile, Position, read_arrays
+from record.checkpoints import Checkpoint, DamagedFile, Position, read_arrays
 from record.logs import read_rows
 from record.run_folder import RunFolder
 from train.agent import Agent
 from train.agents import make_agent
+from train.donor import read_donor, transplant
 from train.loop import Loop
 from train.requests import Requests
 
@@ -31,8 +34,12 @@ def launch(folder: RunFolder, config: Config) -> None:
                 "To go on, name it with --checkpoint_dir and add --change_flags and a larger --max_time_step."
             )
             return
+        donor = None if checkpoint or not config.run.init_from else read_donor(config)
+        if config.environment.env_type in ("maze", "gridworld"):
+            make_environments(config.environment, 1, 0)  # names a faulty level without the wait for TensorFlow
+        for name in config.idle_flags():
+            print(f"warning: --{name} has no effect with these flags", file=sys.stderr)
         print(f"Resuming {folder.path} at step {start.step:,}" if checkpoint else f"Starting {folder.path}", flush=True)
-        donor = None if checkpoint or not config.run.init_from else _read_weights(Path(config.run.init_from))
 
         agent = make_agent(config)
         # The step enters the seeds so that a resumed run does not meet its first episodes again.
@@ -40,8 +47,11 @@ def launch(folder: RunFolder, config: Config) -> None:
         workers = [cleanup.enter_context(closing(agent.make_worker(i, int(seed)))) for i, seed in enumerate(seeds)]
         if checkpoint:
             _resume(agent, checkpoint, folder)
-        elif donor:
-            _transplant(agent, donor, config.run.init_from)
+            if configuration.from_values(config.values() | dict(checkpoint.flags)).environment != config.environment:
+                folder.checkpoints.retire_best(start.step)
+                start = dataclasses.replace(start, recent_scores=())
+        elif donor is not None:
+            transplant(agent, donor, config.run.init_from)
         del checkpoint, donor
         folder.write_config(config, start.step)
         end = Loop(agent, folder, config, start, requests).run(workers)
@@ -56,20 +66,3 @@ def _resume(agent: Agent, checkpoint: Checkpoint, folder: RunFolder) -> None:
             agent.restore_replay(read_arrays(folder.replay_path))
         except DamagedFile as error:
             print(f"warning: {error}; going on with an empty replay", file=sys.stderr)
-
-
-def _read_weights(path: Path) -> Arrays:
-    path = path.expanduser()
-    if not path.exists():
-        raise UserError(f"--init_from: {path} does not exist")
-    return (Checkpoint.read(path) if path.is_file() else RunFolder(path).load_checkpoint()).weights()
-
-
-def _transplant(agent: Agent, donor: Arrays, source: str) -> None:
-    own = Checkpoint(Position(), agent.state()).weights()
-    fitting = {name: donor[name] for name, array in own.items() if name in donor and donor[name].shape == array.shape}
-    if not fitting:
-        raise UserError(f"--init_from: no weight of {source} fits this network")
-    agent.restore(fitting)
-    fresh = sorted({name.split("/")[1] for name in own.keys() - fitting.keys()})
-    print(f"Took {len(fitting)} arrays from {source}; freshly initialised: {', '.join(fresh) or 'nothing'}")

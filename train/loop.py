@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from concurrent import futures
 from contextlib import closing
 
+import numpy as np
+
 from configuration import Config
 from errors import UserError
 from record.checkpoints import Checkpoint, Position, write_arrays
@@ -24,7 +26,7 @@ POLL_SECONDS = 0.1
 class Loop:
     def __init__(self, agent: Agent, folder: RunFolder, config: Config, start: Position, requests: Requests) -> None:
         self._agent, self._folder, self._launch, self._requests = agent, folder, config.launch, requests
-        self._last_step = config.run.max_time_step
+        self._last_step, self._flags = config.run.max_time_step, config.values()
         self._tally = Tally(agent, start)
         self._logs = Logs(folder.path, self._tally.episode_columns, self._tally.progress_columns, start.step)
         self._bar = ProgressBar(start.step, self._last_step, requests.deadline)
@@ -85,7 +87,10 @@ class Loop:
         try:
             self._log()  # first, so that the logs reach every checkpoint
         finally:
-            checkpoint = Checkpoint(self._tally.position(), self._agent.state())
+            state = self._agent.state()
+            if broken := [name for name, array in state.items() if not np.isfinite(array).all()]:
+                raise UserError(f"{broken[0]} has overflowed, so nothing was saved; lower the learning rate")
+            checkpoint = Checkpoint(self._tally.position(), state, self._flags)
             self._folder.checkpoints.save(checkpoint, self._launch.keep_checkpoints)
             if replay := self._agent.replay_state():
                 write_arrays(self._folder.replay_path, replay)

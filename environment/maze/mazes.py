@@ -38,11 +38,9 @@ class Mazes(Environments):
         if isinstance(layout, Recipe):
             self._walls = np.ones((count, 2 * layout.rows + 1, 2 * layout.columns + 1), bool)
             self._decor = np.zeros((count, layout.rows, layout.columns), DECOR)
-            self.cell_count = layout.rows * layout.columns
         else:
             self._walls = np.array([layout.walls])
             self._decor = np.array([decorate(layout, self._noise_screen)])
-            self.cell_count = int(layout.open_cells.sum())
         self._contents = np.zeros((count, *self._decor.shape[1:]), np.uint8)
         self._players = np.zeros(count, PLAYER)
         self._started = False

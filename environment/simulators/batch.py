@@ -158,7 +158,7 @@ class Simulators(Environments):
     def _report(self, row: int, failure: Failure) -> None:
         self._failures[row] += 1
         who = f"environment {row} of {self._options.env_name}"
-        what = f"refused: {failure.summary}" if failure.is_refusal else failure.summary
+        what = f"failed: {failure.summary}" if failure.is_refusal else failure.summary
         traceback = "" if failure.traceback in self._shown_tracebacks else failure.traceback
         self._shown_tracebacks.add(traceback)
         print(f"{traceback}warning: {who} {what}", file=sys.stderr, flush=True)

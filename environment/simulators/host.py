@@ -1,6 +1,7 @@
 """The program of a process that hosts some of a batch's simulators. It never imports TensorFlow."""
 
 import faulthandler
+import math
 import os
 import signal
 import sys
@@ -48,12 +49,14 @@ class Host:
         simulator = self._simulator(row)
         simulator.reset(seed)
         self._lengths[row] = 0
-        self._table["observation"][row] = simulator.observe()
+        self._observe(row)
 
     def step(self, row: int, action: int) -> None:
         simulator, table = self._simulators[row], self._table
         reward, terminated, truncated, counters = simulator.step(action)
         self._lengths[row] += 1
+        if not math.isfinite(reward):
+            raise UserError(f"its reward is {reward}")
         table["reward"][row] = reward
         if counters:
             table["counters"][row] = counters
@@ -61,10 +64,16 @@ class Host:
             table["terminated" if terminated else "truncated"][row] = True
             self.reset(row, None)
         else:
-            table["observation"][row] = simulator.observe()
+            self._observe(row)
 
     def picture(self, row: int, _: None) -> np.ndarray:
         return self._simulators[row].picture()
+
+    def _observe(self, row: int) -> None:
+        observation = self._simulators[row].observe()
+        if observation.dtype != np.uint8 and not np.isfinite(observation).all():
+            raise UserError("its observation is not finite")
+        self._table["observation"][row] = observation
 
     def _answer(self, command: str, arguments: dict[int, Any]) -> dict[int, Any]:
         method, busy, reply = getattr(self, command), self._table["busy"], {}

@@ -5,9 +5,10 @@ from typing import Protocol
 
 import psutil
 
-from configuration import Config, usable_cores
+from configuration import Config
 from experiment.study.plan import Run
 from experiment.study.trainer import Trainer
+from machine import usable_cores, usable_memory
 from options import UNREAL_BYTES_PER_STEP
 
 BYTES_PER_TRAINER = 1.4e9  # TensorFlow and a network
@@ -34,7 +35,7 @@ class Machines(Protocol):
 
 class ThisMachine:
     def __init__(self) -> None:
-        self._cores, self._memory = usable_cores(), psutil.virtual_memory().available
+        self._cores, self._memory = usable_cores(), min(psutil.virtual_memory().available, usable_memory())
 
     def has_room(self, run: Run, beside: Mapping[Job, Run]) -> bool:
         configs = [each.config for each in (run, *beside.values())]

@@ -176,8 +176,11 @@ def _refuse_twins(arms: dict[str, list[Config]]) -> None:
     owners: dict[str, str] = {}
     for arm, configs in arms.items():
         for config in configs:
-            if (owner := owners.setdefault(_run_name(config), arm)) != arm:
-                raise UserError(f"the arms {owner!r} and {arm!r} would train with the same flags and seed")
+            idle = config.idle_flags()
+            effective = {name: value for name, value in config.chosen().items() if name not in idle}
+            if (owner := owners.setdefault(repr([effective, config.launch.parallel_size]), arm)) != arm:
+                reason = f", since --{idle[0]} has no effect there" if idle else ""
+                raise UserError(f"the arms {owner!r} and {arm!r} would train with the same flags and seed{reason}")
 
 
 def _name_after_flags(arms: dict[str, list[Config]], overrides: Values) -> str:

@@ -51,3 +51,10 @@ def test_a_run_fits_in_one_small_file(surprise_run, tmp_path):
     assert path.stat().st_size < 10**7
     for name, array in folder.load_checkpoint().weights().items():
         np.testing.assert_allclose(loaded.arrays[name], array, rtol=1e-3, atol=1e-7)
+
+
+def test_a_few_lucky_episodes_do_not_stay_the_best(tmp_path):
+    checkpoints = Checkpoints(tmp_path)
+    for step, scores in enumerate([(), (9.0,), (2.0,) * 100, (1.0,) * 100]):
+        checkpoints.save(Checkpoint(Position(step, recent_scores=scores), {}), keep=2)
+    assert Checkpoint.read(checkpoints.best_path).step == 2

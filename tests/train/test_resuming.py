@@ -98,3 +98,16 @@ def test_one_optionzero_worker_repeats_bit_for_bit(tmp_path):
         run("main.py", *QUICK["optionzero"], "--max_time_step=400", f"--checkpoint_dir={tmp_path / name}")
     assert column(tmp_path / "a", "updates")[-1] > 50
     np.testing.assert_equal(newest_arrays(tmp_path / "a"), newest_arrays(tmp_path / "b"))
+
+
+def test_init_from_refuses_an_encoder_that_expects_other_frames(surprise_run, tmp_path):
+    result = run("main.py", "--preset=fast", f"--init_from={surprise_run}", succeeds=False, cwd=tmp_path)
+    assert "need --centre_frames=false" in result.stderr
+
+
+def test_scores_on_another_level_start_a_new_best(folder):
+    words = ["--change_flags", "--env_name=maze_static_01", "--max_time_step=610", "--parallel_size=1"]
+    assert (
+        "score" not in run("main.py", f"--checkpoint_dir={folder}", *words).stdout.splitlines()[-1].split(" at step")[1]
+    )
+    assert [path.name for path in folder.glob("checkpoints/best*")] == ["best-until-600.npz"]

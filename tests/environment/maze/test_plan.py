@@ -104,7 +104,7 @@ def test_without_marked_starts_a_small_maze_starts_as_far_from_the_goal_as_it_ca
 
 def test_solid_cells_and_sealed_pockets_are_not_part_of_the_maze():
     mazes, _ = make(level_text="*********\n*P G*** *\n*********")
-    assert mazes.cell_count == 2
+    assert mazes._level.layout.open_cells.sum() == 2
 
 
 def test_marks_that_a_random_goal_leaves_unused_get_a_warning():

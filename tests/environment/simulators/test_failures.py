@@ -141,3 +141,12 @@ def test_nothing_outlives_a_trainer_that_is_killed(tmp_path, name, process_count
     assert len(processes) == process_count
     assert not survivors(processes)
     assert not list(temporary.iterdir())
+
+
+def test_a_non_finite_reward_never_reaches_the_agent(make, capfd):
+    toys = make("toys:PaysNaN-v0", 2)
+    toys.reset()
+    result = step(toys, GO, FAULT)
+    assert result.crashed.tolist() == [False, True]
+    assert result.rewards.tolist() == [5, 0]
+    assert "environment 1 of toys:PaysNaN-v0 failed: its reward is nan" in capfd.readouterr().err

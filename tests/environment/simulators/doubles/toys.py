@@ -30,6 +30,7 @@ FAULTS = {
     "Exits": lambda: os._exit(3),
     "Quits": lambda: sys.exit("enough"),
     "Hangs": _hang,
+    "PaysNaN": lambda: np.nan,
     "Dawdles": lambda: time.sleep(0.2),
 }
 
@@ -51,10 +52,9 @@ class Counter(gymnasium.Env):
 
     def step(self, action):
         assert self.action_space.contains(action)
-        if action == 5 + FAULT:
-            self._fault()
+        extra = (action == 5 + FAULT and self._fault()) or 0
         self._steps += 1
-        return self._observe(), float(action), action == 5 + FINISH, False, {}
+        return self._observe(), float(action) + extra, action == 5 + FINISH, False, {}
 
     def _observe(self):
         return np.array([self._steps, self._tag])
