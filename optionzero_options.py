@@ -27,7 +27,10 @@ class OptionZeroOptions:
     temperature: float = flag(1.0, "Self-play samples moves by visits ** (1 / this); 0 is greedy.", low=0)
     evaluation_temperature: float = flag(0.0, "The same for evaluate.py and display.py.", low=0)
     q_margin: float = flag(0.0, "Bar moves this far below the most visited action in scaled value; 0 bars none.", low=0)
-    random_moves: float = flag(0.2, "Share of self-play moves that are one random action.", low=0, high=1)
+    random_moves: float = flag(0.2, "Chance that self-play takes a random action in place of its move.", low=0, high=1)
+    longest_random_run: int = flag(
+        1, "It keeps to that action for n decisions, up to this; P(n) ~ 1 / n^2.", low=1, high=10**6
+    )
 
     network: str = flag("small", "small suits a CPU; residual is the authors'.", choices=("small", "residual"))
     layer_width: int = flag(128, "Units in each layer of the small network and the projector.", low=1, high=8192)
@@ -93,6 +96,7 @@ _FRAMES: dict[str, Any] = {
     "consistency": "cosine",
     "consistency_weight": 1.0,
 }
+_ATARI: dict[str, Any] = {**_FRAMES, "random_moves": 0.05, "longest_random_run": 200}
 _PAPER_ATARI: dict[str, Any] = {
     "max_time_step": 25_000_000,
     "envs_per_worker": 32,
@@ -147,13 +151,19 @@ def optionzero_environment_defaults(env_type: str, env_name: str, preset: str) -
         return dict(_PAPER_GRIDWORLD if env_type == "gridworld" else _PAPER_ATARI)
     if env_type == "gridworld":
         return {}
+    if _is_atari(env_type, env_name):
+        return dict(_ATARI)
     return dict(_FRAMES if _known_to_have_frames(env_type, env_name) else _VECTORS)
 
 
-def _known_to_have_frames(env_type: str, env_name: str) -> bool:
+def _is_atari(env_type: str, env_name: str) -> bool:
     """Goes by the name, since asking Gymnasium would hold up every refusal."""
-    marks = ("ALE/", "NoFrameskip", "Vizdoom")
-    return env_type in ("maze", "lab") or (env_type == "gym" and any(mark in env_name for mark in marks))
+    return env_type == "gym" and ("ALE/" in env_name or "NoFrameskip" in env_name)
+
+
+def _known_to_have_frames(env_type: str, env_name: str) -> bool:
+    marked = env_type == "gym" and ("Vizdoom" in env_name or "SurprisePursuit/" in env_name)
+    return marked or env_type in ("maze", "lab") or _is_atari(env_type, env_name)
 
 
 def check_optionzero(values: dict[str, Any]) -> None:

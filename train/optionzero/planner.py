@@ -15,8 +15,9 @@ from model.optionzero.residual import ResidualNetwork
 from model.optionzero.small import SmallNetwork
 from model.weights import Weights
 from optionzero_options import OptionZeroOptions
-from search import NO_ACTION, Forest, Noise, Prediction, SearchResult, SearchRules, choose_moves
+from search import Forest, Noise, Prediction, SearchResult, SearchRules, choose_moves
 from train.optionzero.history import History
+from train.optionzero.random_moves import RandomMoves
 from train.runtime import Runtime
 
 NETWORKS: dict[str, type[SmallNetwork | ResidualNetwork]] = {"small": SmallNetwork, "residual": ResidualNetwork}
@@ -57,9 +58,10 @@ class Planner:
         exploring: bool,
     ) -> None:
         options = config.agent
-        self._rng, self._action_count, self._q_margin = rng, spec.action_count, options.q_margin
+        self._rng, self._q_margin = rng, options.q_margin
         self._temperature = options.temperature if exploring else options.evaluation_temperature
-        self._random_moves = options.random_moves if exploring else 0
+        rate = options.random_moves if exploring else 0
+        self._random_moves = RandomMoves(count, spec.action_count, rate, options.longest_random_run, rng)
         self._history = History(spec, count, options.history)
         self._search = GraphSearch(
             SearchRules(
@@ -78,7 +80,5 @@ class Planner:
         self._run(*self._history.push(games, observations, last_moves))
         result = self._search.forest.result()
         moves = choose_moves(result, self._rng, self._temperature, self._q_margin)
-        at_random = self._rng.random(len(moves)) < self._random_moves
-        moves[at_random] = NO_ACTION
-        moves[at_random, 0] = self._rng.integers(self._action_count, size=at_random.sum())
+        self._random_moves.overrule(games, moves)
         return Plan(moves, self._search.root, result, self._search.forest)
