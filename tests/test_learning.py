@@ -16,3 +16,8 @@ def test_the_whole_system_learns_the_tiny_maze(tmp_path):
     assert trained["low"] > 2 * chance["high"]
     errors = column(tmp_path, "prediction_vs_copy")
     assert np.mean(errors[-2:]) < errors[0] / 2
+
+
+def test_the_pretrained_agent_is_skilled():
+    """It also shows that weights saved by an earlier release still mean the same."""
+    assert json.loads(run("evaluate.py", "--pretrained", "--episodes=30", "--json").stdout)["mean"] > 35
