@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-import psutil
-
 from errors import UserError
 from flags import flag
+from machine import usable_memory
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def optionzero_environment_defaults(env_type: str, env_name: str, preset: str) -
         return {}
     if _is_atari(env_type, env_name):
         return dict(_ATARI)
-    return dict(_FRAMES if _known_to_have_frames(env_type, env_name) else _VECTORS)
+    return dict(_FRAMES if known_to_have_frames(env_type, env_name) else _VECTORS)
 
 
 def _is_atari(env_type: str, env_name: str) -> bool:
@@ -161,7 +160,7 @@ def _is_atari(env_type: str, env_name: str) -> bool:
     return env_type == "gym" and ("ALE/" in env_name or "NoFrameskip" in env_name)
 
 
-def _known_to_have_frames(env_type: str, env_name: str) -> bool:
+def known_to_have_frames(env_type: str, env_name: str) -> bool:
     marked = env_type == "gym" and ("Vizdoom" in env_name or "SurprisePursuit/" in env_name)
     return marked or env_type in ("maze", "lab") or _is_atari(env_type, env_name)
 
@@ -178,15 +177,16 @@ def check_optionzero(values: dict[str, Any]) -> None:
             f"--replay_size={values['replay_size']} is too short for one unrolled sequence "
             f"from each of {values['envs_per_worker']} environments; it needs at least {shortest}"
         )
-    has_frames = _known_to_have_frames(values["env_type"], values["env_name"])
+    has_frames = known_to_have_frames(values["env_type"], values["env_name"])
     check_replay_fits(values["replay_size"], 3 * values["frame_size"] ** 2 if has_frames else 0)
 
 
 def check_replay_fits(replay_size: int, observation_bytes: int) -> None:
     record_bytes = 200  # everything but the observation, roughly
-    needed, memory = replay_size * (observation_bytes + record_bytes), psutil.virtual_memory().total
+    needed = 2 * replay_size * (observation_bytes + record_bytes)  # a resume holds the saved replay beside the new one
+    memory = usable_memory()
     if needed > 0.8 * memory:
         raise UserError(
-            f"--replay_size={replay_size} needs {needed / 2**30:.1f} GiB, "
+            f"--replay_size={replay_size} needs {needed / 2**30:.1f} GiB to train and resume, "
             f"too much for this machine's {memory / 2**30:.1f} GiB of memory"
         )

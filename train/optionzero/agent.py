@@ -1,5 +1,6 @@
 """OptionZero as the thread loop sees it. Every worker both plays and learns, on one network and one replay."""
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from configuration import Config
 from environment.factory import make_environments
 from environment.interface import Environments
-from optionzero_options import OptionZeroOptions
+from optionzero_options import OptionZeroOptions, known_to_have_frames
 from train.agent import Arrays, Report
 from train.optionzero.learner import Learner, update_figures
 from train.optionzero.planner import Planner
@@ -72,6 +73,13 @@ class OptionZeroAgent:
         environments = make_environments(
             config.environment, config.run.envs_per_worker, seed, timeout=config.launch.env_timeout
         )
+        expected = known_to_have_frames(config.environment.env_type, config.environment.env_name)
+        if index == 0 and environments.spec.has_frames and not expected and config.run.preset != "paper":
+            print(
+                f"warning: {config.environment.env_name} shows frames but has the defaults for vectors; "
+                "docs/optionzero.md lists those for frames, such as --history=4",
+                file=sys.stderr,
+            )
         try:
             self._replay = self._replay or Replay(config.agent, environments.spec, config.run.gamma)
             worker = OptionZeroWorker(self._runtime, config, environments, self._replay, seed)

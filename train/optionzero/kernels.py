@@ -141,6 +141,8 @@ def prioritise(records: Array, sums: Array, slots: Array, gamma: float, horizon:
     """Sets each slot's priority to (|z - V| + 1e-6) ** exponent."""
     for slot in slots:
         error = abs(value_target(records, slot, gamma, horizon) - records[slot].value)
+        if not np.isfinite(error):  # it would spread to the root of the sums, and every draw would be the same
+            error = 0.0
         index = len(records) + slot
         sums[index] = (error + 1e-6) ** exponent
         while index > 1:

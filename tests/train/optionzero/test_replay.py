@@ -105,3 +105,14 @@ def test_replays_that_cannot_work_are_refused():
         make_replay(max_option_length=2).restore(replay.state())
     with pytest.raises(UserError, match="GiB"):
         make_replay(replay_size=10**13)
+
+
+def test_a_non_finite_reward_does_not_capture_the_sampling():
+    replay = make_replay(**PRIORITISED, replay_size=100)
+    play_randomly(replay, 3, rounds=20)
+    add_episode(
+        replay, [{"move": [0], "policy": [1, 0, 0], "network_argmax": 0, "reward": np.nan, "terminated": True}], 3
+    )
+    batch, serials = sample(replay)
+    assert len(set(serials[0].tolist())) > 20
+    assert np.isfinite(batch.weights).all()
