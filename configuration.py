@@ -1,4 +1,4 @@
-"""From typed flags to a run's whole configuration: layered defaults, cross-checks and the run's name."""
+"""From typed flags to a run's whole configuration: layered defaults, and the run's name."""
 
 import dataclasses
 import hashlib
@@ -8,18 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import checks
 import flags
 import options
+import presets
 from errors import UserError
-from flags import Values, spell
-from machine import usable_cores, usable_memory
-from options import EnvironmentOptions, LaunchOptions, OptimizerOptions, RunOptions, UnrealOptions
-from optionzero_options import (
-    OPTIONZERO_DEFAULTS,
-    OptionZeroOptions,
-    check_optionzero,
-    optionzero_environment_defaults,
-)
+from flags import Values
+from machine import usable_cores
+from options import EnvironmentOptions, LaunchOptions, OptimizerOptions, OptionZeroOptions, RunOptions, UnrealOptions
 
 AGENT_GROUPS = {"unreal": UnrealOptions, "optionzero": OptionZeroOptions}
 SHARED_GROUPS = (RunOptions, LaunchOptions, EnvironmentOptions, OptimizerOptions)
@@ -90,8 +86,8 @@ def resolve(typed: Mapping[str, Any], earlier: Config | None = None) -> Config:
     foreign = typed.keys() - flags.declared(*SHARED_GROUPS, AGENT_GROUPS[agent]).keys() - {"level_text"}
     if foreign:
         raise UserError(f"--{min(foreign)} belongs to the other agent, not to --agent={agent}")
-    _check_environment(flags.fill(EnvironmentOptions, values))
-    (_check_unreal if agent == "unreal" else check_optionzero)(values)
+    checks.check_environment(flags.fill(EnvironmentOptions, values))
+    (checks.check_unreal if agent == "unreal" else checks.check_optionzero)(values)
     return from_values(values)
 
 
@@ -123,7 +119,7 @@ def playing_environment(trained: EnvironmentOptions | None, typed: Mapping[str, 
     environment = flags.fill(EnvironmentOptions, values)
     if trained and environment.frame_size != trained.frame_size:
         raise UserError(f"--frame_size={environment.frame_size}, but the agent was trained on {trained.frame_size}")
-    _check_environment(environment)
+    checks.check_environment(environment)
     return environment
 
 
@@ -135,14 +131,14 @@ def _defaults(values: Mapping[str, Any]) -> Values:
         return values.get(name, defaults[name])
 
     if value("agent") == "optionzero":
-        defaults |= OPTIONZERO_DEFAULTS
+        defaults |= presets.OPTIONZERO_DEFAULTS
     defaults["env_name"] = options.DEFAULT_LEVELS[value("env_type")]
     if value("agent") == "optionzero":
-        return defaults | optionzero_environment_defaults(value("env_type"), value("env_name"), value("preset"))
-    defaults |= options.UNREAL_PRESETS[value("preset")]
-    defaults |= options.PREDICTION_TARGET_DEFAULTS[value("prediction_target")]
+        return defaults | presets.optionzero_environment_defaults(value("env_type"), value("env_name"), value("preset"))
+    defaults |= presets.UNREAL_PRESETS[value("preset")]
+    defaults |= presets.PREDICTION_TARGET_DEFAULTS[value("prediction_target")]
     if value("normalise_surprise"):
-        defaults |= options.NORMALISED_SURPRISE_DEFAULTS
+        defaults |= presets.NORMALISED_SURPRISE_DEFAULTS
     defaults["use_pixel_prediction"] = value("use_surprise_pursuit")
     return defaults
 
@@ -163,32 +159,3 @@ def _with_level(typed: Mapping[str, Any], earlier: EnvironmentOptions | None) ->
             raise UserError(f"{path} is empty")
         return {**typed, "env_name": path.name, "level_text": text}
     return {**typed, "level_text": ""}
-
-
-def _check_environment(environment: EnvironmentOptions) -> None:
-    if environment.noise_screen and environment.env_type != "maze":
-        raise UserError("--noise_screen needs --env_type=maze")
-    if environment.grid_planes and environment.env_type != "gridworld":
-        raise UserError("--grid_planes needs --env_type=gridworld")
-
-
-def _check_unreal(values: Values) -> None:
-    if values["use_surprise_pursuit"] and not values["use_pixel_prediction"]:
-        raise UserError("--use_surprise_pursuit needs pixel prediction, whose error is the surprise")
-    if abs(values["surprise_sign"]) != 1:
-        raise UserError(f"{spell('surprise_sign', values['surprise_sign'])}: must be 1 or -1")
-    if values["frame_size"] != 84:
-        raise UserError(f"{spell('frame_size', values['frame_size'])}: UNREAL's network needs 84")
-    if values["env_type"] == "gridworld":
-        raise UserError("UNREAL needs images, and GridWorld has none; use --agent=optionzero")
-    history, sequence = values["experience_history_size"], values["local_t_max"] + 1
-    if history < sequence:
-        raise UserError(
-            f"--experience_history_size={history} is shorter than one sequence, which has {sequence} frames"
-        )
-    needed = history * values["envs_per_worker"] * values["parallel_size"] * options.UNREAL_BYTES_PER_STEP
-    if needed > (memory := usable_memory()):
-        raise UserError(
-            f"the replay would take {needed / 1e9:.1f} GB and this machine has {memory / 1e9:.1f} GB; "
-            "lower --experience_history_size, --envs_per_worker or --parallel_size"
-        )

@@ -1,4 +1,4 @@
-"""Every flag once, with its help and range, and the presets."""
+"""Every flag once, with its default, help and range. presets.py lays other defaults over these."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -125,6 +125,53 @@ class UnrealOptions:
 
 
 @dataclass(frozen=True)
+class OptionZeroOptions:
+    """OptionZero (defaults shown for GridWorld; docs/optionzero.md lists those of other environments)"""
+
+    max_option_length: int = flag(9, "Most actions in one option; 1 is plain MuZero.", low=1, high=32)
+    simulations: int = flag(16, "Calls of the dynamics network in each search.", low=1, high=2000)
+    q_frame: str = flag(
+        "root",
+        "How the search scales values: root compares whole returns from the root, parent is the authors' rule.",
+        choices=("root", "parent"),
+    )
+    min_value_range: float = flag(2.0, "With --q_frame root, returns spread over less are not stretched.", above=0)
+    unvisited: str = flag("sibling_mean", "The value of an untried action.", choices=("sibling_mean", "pessimistic"))
+    root_noise: float = flag(0.25, "Share of the root's priors that is noise, in self-play.", low=0, high=1)
+    dirichlet_alpha: float = flag(0.3, "Concentration of that noise.", low=0.01)
+    temperature: float = flag(1.0, "Self-play samples moves by visits ** (1 / this); 0 is greedy.", low=0)
+    evaluation_temperature: float = flag(0.0, "The same for evaluate.py and display.py.", low=0)
+    q_margin: float = flag(0.0, "Bar moves this far below the most visited action in scaled value; 0 bars none.", low=0)
+    random_moves: float = flag(0.2, "Chance that self-play takes a random action in place of its move.", low=0, high=1)
+    longest_random_run: int = flag(
+        1, "It keeps to that action for n decisions, up to this; P(n) ~ 1 / n^2.", low=1, high=10**6
+    )
+
+    network: str = flag("small", "small suits a CPU; residual is the authors'.", choices=("small", "residual"))
+    layer_width: int = flag(128, "Units in each layer of the small network and the projector.", low=1, high=8192)
+    state_size: int = flag(64, "Size of the hidden state; its channels in the residual network.", low=2, high=4096)
+    residual_blocks: int = flag(1, "Blocks in each tower of the residual network.", low=0, high=64)
+    history: int = flag(1, "The agent sees the observations of this many decisions.", low=1, high=32)
+    support_limit: int = flag(12, "Bins on each side of 0; N bins reach returns of about N * N.", low=1, high=1000)
+    stop_bias: float = flag(10.0, "Initial logit of stop in the option head, so that training starts without options.")
+
+    batch_size: int = flag(128, "Replay positions in each update.", low=2, high=65536)
+    samples_per_decision: float = flag(4.0, "Replay positions trained on for each decision played.", above=0)
+    unroll_moves: int = flag(5, "Moves through which training unrolls the dynamics.", low=1, high=64)
+    return_steps: int = flag(2, "Value targets add whole moves until they span this many steps.", low=1, high=1000)
+    replay_size: int = flag(51_200, "Decisions in the replay, which all workers share.", low=2, high=10**9)
+    replay_start: int = flag(2_000, "Decisions in the replay before updates start.", low=1)
+    priority_exponent: float = flag(0.0, "Sample positions by value error to this power; 0 is uniform.", low=0, high=4)
+    importance_exponent: float = flag(0.4, "How much of that bias the loss undoes.", low=0, high=1)
+    refresh_replay: bool = flag(True, "Overwrite stored values and likeliest actions with those of each update.")
+    raw_rewards: bool = flag(False, "Learn from unclipped rewards even where the environment asks for clipping.")
+    consistency: str = flag(
+        "squared", "How unrolled states are compared with encoded ones.", choices=("squared", "cosine")
+    )
+    consistency_weight: float = flag(20.0, "Weight of that loss; 0 switches it off.", low=0)
+
+
+@dataclass(frozen=True)
 class ChoiceOptions:
     """What plays, and where"""
 
@@ -187,31 +234,3 @@ ONLY_MATTERS_WITH: dict[str, tuple[str, Any]] = {
     "surprise_q_scale": ("use_surprise_pursuit", True),
     "normalise_surprise": ("use_surprise_pursuit", True),
 }
-
-UNREAL_PRESETS: dict[str, dict[str, Any]] = {
-    "none": {},
-    "paper": {"predict_with_action": False, "surprise_q_scale": 1.0, "envs_per_worker": 1, "precision": "float32"},
-    "fast": {
-        "max_time_step": 10_000_000,
-        "optimizer": "adam",
-        "learning_rate": 8e-4,
-        "adam_epsilon": 1.6e-3,
-        "centre_frames": True,
-        "he_encoder": True,
-        "gae_lambda": 0.95,
-        "entropy_beta": 0.005,
-        "normalise_surprise": True,
-        "prediction_share": 0.25,
-        "use_replay_policy": True,
-        "use_self_imitation": True,
-    },
-}
-
-# The errors of each target have another size, and only those of pixels suit the paper's surprise weight.
-PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
-    "pixels": {},
-    "change": {"normalise_surprise": True},
-    "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01},
-}
-NORMALISED_SURPRISE_DEFAULTS = {"surprise_pursuit_lambda": 1.0, "surprise_q_scale": 1.0}
-UNREAL_BYTES_PER_STEP = 23_300  # in the replay: a frame, the LSTM state and a few numbers

@@ -5,11 +5,11 @@ from typing import Protocol
 
 import psutil
 
+from checks import replay_bytes
 from configuration import Config
 from experiment.study.plan import Run
 from experiment.study.trainer import Trainer
 from machine import usable_cores, usable_memory
-from options import UNREAL_BYTES_PER_STEP
 
 BYTES_PER_TRAINER = 1.4e9  # TensorFlow and a network
 BYTES_PER_LAB = 130e6
@@ -48,9 +48,6 @@ class ThisMachine:
 
 def _memory_needed(config: Config) -> float:
     """Roughly, once the replay is full. Measuring a young trainer would say too little."""
-    environment, count = config.environment, config.run.envs_per_worker * config.launch.parallel_size
-    if config.run.agent == "unreal":
-        replay = config.agent.experience_history_size * count * UNREAL_BYTES_PER_STEP
-    else:
-        replay = 0 if environment.env_type == "gridworld" else config.agent.replay_size * 3 * environment.frame_size**2
-    return BYTES_PER_TRAINER + replay + (count * BYTES_PER_LAB if environment.env_type == "lab" else 0)
+    workers = config.launch.parallel_size
+    labs = config.run.envs_per_worker * workers if config.environment.env_type == "lab" else 0
+    return BYTES_PER_TRAINER + replay_bytes(config.values() | {"parallel_size": workers}) + labs * BYTES_PER_LAB

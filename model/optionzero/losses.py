@@ -8,7 +8,7 @@ from model.layers import dense
 from model.optionzero.batch import Batch
 from model.optionzero.network import Network, flatten
 from model.optionzero.support import to_distribution, to_scalar
-from optionzero_options import OptionZeroOptions
+from options import OptionZeroOptions
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from model.layers import dense
 from model.optionzero.batch import Seen
 from model.optionzero.support import to_scalar
 from model.weights import Weights, constant
-from optionzero_options import OptionZeroOptions
+from options import OptionZeroOptions
 from search import Prediction
 
 HE_GAIN = 6**0.5

@@ -8,7 +8,8 @@ import numpy as np
 from configuration import Config
 from environment.factory import make_environments
 from environment.interface import Environments
-from optionzero_options import OptionZeroOptions, known_to_have_frames
+from options import OptionZeroOptions
+from presets import known_to_have_frames
 from train.agent import Arrays, Report
 from train.optionzero.learner import Learner, update_figures
 from train.optionzero.planner import Planner

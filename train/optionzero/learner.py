@@ -11,7 +11,7 @@ from environment.interface import EnvironmentSpec
 from model.optimizer import apply_gradients
 from model.optionzero.batch import Batch, Seen, Targets
 from model.optionzero.losses import loss_names, unrolled_losses
-from optionzero_options import OptionZeroOptions
+from options import OptionZeroOptions
 from train.optionzero.planner import make_network, seen_inputs
 from train.optionzero.replay import Replay
 from train.runtime import Runtime

@@ -14,7 +14,7 @@ from model.optionzero.network import Network
 from model.optionzero.residual import ResidualNetwork
 from model.optionzero.small import SmallNetwork
 from model.weights import Weights
-from optionzero_options import OptionZeroOptions
+from options import OptionZeroOptions
 from search import Forest, Noise, Prediction, SearchResult, SearchRules, choose_moves
 from train.optionzero.history import History
 from train.optionzero.random_moves import RandomMoves

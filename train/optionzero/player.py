@@ -7,7 +7,7 @@ import numpy as np
 from configuration import Config
 from environment.interface import WAIT, EnvironmentSpec, Step
 from errors import UserError
-from optionzero_options import OptionZeroOptions
+from options import OptionZeroOptions
 from record.insights import OptionZeroInsight, TreeView
 from search import NO_ACTION
 from search.kernels import UNEVALUATED

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from checks import check_replay_fits
 from environment.interface import EnvironmentSpec
 from errors import UserError
 from model.optionzero.batch import Batch, Seen, Targets
-from optionzero_options import OptionZeroOptions, check_replay_fits
+from options import OptionZeroOptions
 from search import NO_ACTION
 from train.agent import Arrays
 from train.optionzero import kernels
@@ -35,7 +36,8 @@ class Decisions:
 class Replay:
     def __init__(self, options: OptionZeroOptions, spec: EnvironmentSpec, gamma: float) -> None:
         capacity = options.replay_size
-        check_replay_fits(capacity, math.prod(spec.observation_shape) * np.dtype(spec.observation_dtype).itemsize)
+        observation_bytes = math.prod(spec.observation_shape) * np.dtype(spec.observation_dtype).itemsize
+        check_replay_fits({"agent": "optionzero", "replay_size": capacity}, observation_bytes)
         self._options, self._gamma, self._action_count = options, gamma, spec.action_count
         self._lock = threading.Lock()
         self._records = np.zeros(capacity, kernels.RECORD)

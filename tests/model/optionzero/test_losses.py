@@ -6,7 +6,7 @@ import tensorflow.compat.v1 as tf
 from scipy.special import log_softmax
 
 from model.optionzero.losses import consistency_errors, unrolled_losses
-from optionzero_options import OptionZeroOptions
+from options import OptionZeroOptions
 from tests.train.optionzero.replay_games import make_replay, make_spec, play_randomly
 from train.optionzero.learner import batch_inputs, flat, nested
 from train.optionzero.planner import make_network

@@ -7,7 +7,7 @@ from errors import UserError
 from model.optionzero.batch import Seen
 from model.optionzero.graph_search import GraphSearch
 from model.optionzero.residual import move_planes
-from optionzero_options import OptionZeroOptions
+from options import OptionZeroOptions
 from search import Prediction, SearchRules, search
 from train.optionzero.planner import make_network, seen_inputs
 from train.runtime import Runtime

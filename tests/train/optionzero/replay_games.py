@@ -3,7 +3,7 @@
 import numpy as np
 
 from environment.interface import EnvironmentSpec
-from optionzero_options import OptionZeroOptions
+from options import OptionZeroOptions
 from search import NO_ACTION
 from train.optionzero.kernels import NONE
 from train.optionzero.replay import Decisions, Replay

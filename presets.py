@@ -1,0 +1,139 @@
+"""Layers of defaults: the presets, and what suits each agent, environment and prediction target."""
+
+from typing import Any
+
+UNREAL_PRESETS: dict[str, dict[str, Any]] = {
+    "none": {},
+    "paper": {"predict_with_action": False, "surprise_q_scale": 1.0, "envs_per_worker": 1, "precision": "float32"},
+    "fast": {
+        "max_time_step": 10_000_000,
+        "optimizer": "adam",
+        "learning_rate": 8e-4,
+        "adam_epsilon": 1.6e-3,
+        "centre_frames": True,
+        "he_encoder": True,
+        "gae_lambda": 0.95,
+        "entropy_beta": 0.005,
+        "normalise_surprise": True,
+        "prediction_share": 0.25,
+        "use_replay_policy": True,
+        "use_self_imitation": True,
+    },
+}
+
+# The errors of each target have another size, and only those of pixels suit the paper's surprise weight.
+PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
+    "pixels": {},
+    "change": {"normalise_surprise": True},
+    "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01},
+}
+NORMALISED_SURPRISE_DEFAULTS = {"surprise_pursuit_lambda": 1.0, "surprise_q_scale": 1.0}
+
+OPTIONZERO_DEFAULTS: dict[str, Any] = {
+    "env_type": "gridworld",
+    "max_time_step": 2_000_000,
+    "envs_per_worker": 128,
+    "gamma": 0.997,
+    "precision": "float32",
+    "frame_size": 48,
+    "optimizer": "adam",
+    "learning_rate": 2e-3,
+    "anneal_learning_rate": False,
+    "grad_norm_clip": 10.0,
+}
+
+_VECTORS: dict[str, Any] = {
+    "max_time_step": 300_000,
+    "envs_per_worker": 32,
+    "learning_rate": 1e-3,
+    "anneal_learning_rate": True,
+    "max_option_length": 3,
+    "min_value_range": 0.1,
+    "random_moves": 0.0,
+    "support_limit": 30,
+    "return_steps": 10,
+    "replay_size": 200_000,  # long and prioritised, or an agent that has stopped failing forgets what failure is
+    "priority_exponent": 1.0,
+}
+_FRAMES: dict[str, Any] = {
+    **_VECTORS,
+    "max_time_step": 10_000_000,
+    "anneal_learning_rate": False,
+    "gamma": 0.99,
+    "history": 4,
+    "batch_size": 64,
+    "samples_per_decision": 2.0,
+    "return_steps": 5,
+    "replay_size": 40_000,
+    "support_limit": 12,
+    "consistency": "cosine",
+    "consistency_weight": 1.0,
+}
+_ATARI: dict[str, Any] = {**_FRAMES, "random_moves": 0.05, "longest_random_run": 200}
+_PAPER_ATARI: dict[str, Any] = {
+    "max_time_step": 25_000_000,
+    "envs_per_worker": 32,
+    "frame_size": 96,
+    "optimizer": "momentum",
+    "learning_rate": 0.1,
+    "weight_decay": 1e-4,
+    "grad_norm_clip": 1e9,
+    "max_option_length": 3,
+    "simulations": 50,
+    "q_frame": "parent",
+    "dirichlet_alpha": 0.25,
+    "evaluation_temperature": 1.0,
+    "q_margin": 0.1,
+    "random_moves": 0.0,
+    "network": "residual",
+    "layer_width": 256,
+    "residual_blocks": 2,
+    "history": 4,
+    "support_limit": 300,
+    "batch_size": 512,
+    "samples_per_decision": 2.048,
+    "return_steps": 5,
+    "replay_size": 1_000_000,
+    "replay_start": 50_000,
+    "priority_exponent": 1.0,
+    "raw_rewards": True,
+    "consistency": "cosine",
+    "consistency_weight": 1.0,
+}
+_PAPER_GRIDWORLD: dict[str, Any] = {
+    **_PAPER_ATARI,
+    "grid_planes": True,
+    "learning_rate": 0.02,
+    "max_option_length": 9,
+    "unvisited": "pessimistic",
+    "dirichlet_alpha": 0.3,
+    "evaluation_temperature": 0.2,
+    "residual_blocks": 1,
+    "history": 1,
+    "batch_size": 1024,
+    "samples_per_decision": 10.24,  # the authors count episodes; these three take one as 50 decisions
+    "replay_size": 400_000,
+    "replay_start": 20_000,
+    "consistency_weight": 0.0,
+}
+
+
+def optionzero_environment_defaults(env_type: str, env_name: str, preset: str) -> dict[str, Any]:
+    """The layer of flags above OPTIONZERO_DEFAULTS."""
+    if preset == "paper":
+        return dict(_PAPER_GRIDWORLD if env_type == "gridworld" else _PAPER_ATARI)
+    if env_type == "gridworld":
+        return {}
+    if _is_atari(env_type, env_name):
+        return dict(_ATARI)
+    return dict(_FRAMES if known_to_have_frames(env_type, env_name) else _VECTORS)
+
+
+def _is_atari(env_type: str, env_name: str) -> bool:
+    """Goes by the name, since asking Gymnasium would hold up every refusal."""
+    return env_type == "gym" and ("ALE/" in env_name or "NoFrameskip" in env_name)
+
+
+def known_to_have_frames(env_type: str, env_name: str) -> bool:
+    marked = env_type == "gym" and ("Vizdoom" in env_name or "SurprisePursuit/" in env_name)
+    return marked or env_type in ("maze", "lab") or _is_atari(env_type, env_name)
