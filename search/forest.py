@@ -43,8 +43,8 @@ class Forest:
         self._policy_logits = np.empty((count, action_count))
         self._option_logits = np.empty((count, length - 1, action_count + 1))
 
-        self._origins = np.empty(count, np.int32)
-        self._batch = np.arange(count)
+        self._origins = np.empty(count, np.intp)
+        self._states_by_origin = self._states.reshape(-1, *root.states.shape[1:])
         self._evaluations = 0
         self._awaits_prediction = True
         root = root._replace(rewards=np.zeros(count))
@@ -61,7 +61,7 @@ class Forest:
         self._awaits_prediction = True
         moves = np.empty((len(self._trees), self._options.shape[2]), np.int32)
         kernels.select(self._trees, self._nodes, self._children, self._priors, self._options, self._origins, moves)
-        return self._states[self._origins, self._batch], moves
+        return self._states_by_origin.take(self._origins, axis=0), moves
 
     def expand(self, prediction: Prediction) -> None:
         """Takes the model's answer to `select`, and backs it up."""

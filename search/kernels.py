@@ -57,7 +57,7 @@ TREE = np.dtype(
     align=True,
 )
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
 
 
 @kernel
@@ -137,7 +137,10 @@ def descendant(children: Array, at: int, actions: Array, length: int) -> int:
 def select(
     trees: Array, nodes: Array, children: Array, priors: Array, options: Array, origins: Array, moves: Array
 ) -> None:
-    """Walks each tree down to an unevaluated node. Fills the last [B, L] `moves` and the evaluations they start at."""
+    """Walks each tree down to an unevaluated node. Fills the last [B, L] `moves` and where they start.
+
+    An origin is evaluation * B + b.
+    """
     scores = np.empty(priors.shape[2])
     for b in range(len(trees)):
         tree, at, length, best = trees[b], 0, 0, 0
@@ -176,7 +179,7 @@ def select(
         for position in range(length, moves.shape[1]):
             moves[b, position] = NO_ACTION
         tree.leaf = at
-        origins[b] = nodes[b, tree.origin].evaluation
+        origins[b] = nodes[b, tree.origin].evaluation * len(trees) + b
 
 
 @kernel
