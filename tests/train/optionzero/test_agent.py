@@ -79,7 +79,7 @@ def test_a_non_finite_loss_is_named_and_changes_nothing(weight, policy, culprit)
     [
         ({"replay_start": 401}, "never start"),
         ({"replay_size": 20}, "too short"),
-        ({"env_type": "gym", "env_name": "ALE/Pong-v5", "replay_size": 10**9}, "GiB"),
+        ({"env_type": "gym", "env_name": "ALE/Pong-v5", "replay_size": 10**9}, "too much for this machine"),
     ],
 )
 def test_contradictory_flags_are_refused(flags, message):

@@ -103,7 +103,7 @@ def test_replays_that_cannot_work_are_refused():
     play_randomly(replay, 9, rounds=2)
     with pytest.raises(UserError, match="moves do not fit"):
         make_replay(max_option_length=2).restore(replay.state())
-    with pytest.raises(UserError, match="GiB"):
+    with pytest.raises(UserError, match="too much for this machine"):
         make_replay(replay_size=10**13)
 
 
