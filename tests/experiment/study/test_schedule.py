@@ -60,6 +60,7 @@ def test_cores_and_memory_both_limit_this_machine(monkeypatch, cores, gigabytes,
     monkeypatch.setattr(machines, "usable_cores", lambda: cores)
     run = study_of(Path("s.toml"), "parallel_size = 2").runs[0]
     monkeypatch.setattr(machines.psutil, "virtual_memory", lambda: SimpleNamespace(available=gigabytes * 1e9))
+    monkeypatch.setattr(machines, "usable_memory", lambda: 1e12)
     assert sum(ThisMachine().has_room(run, dict.fromkeys(range(others), run)) for others in range(10)) == fitting
 
 
