@@ -1,6 +1,7 @@
 """Shows step, speed, score and time left: as a bar on a terminal, and as plain lines elsewhere."""
 
 import sys
+import threading
 import time
 
 from tqdm import tqdm
@@ -14,6 +15,7 @@ class ProgressBar:
     def __init__(self, step: int, last_step: int, deadline: float) -> None:
         self._last_step, self._deadline = last_step, deadline
         self._last_line = -float("inf")
+        tqdm.set_lock(threading.RLock())  # its own is a semaphore, with a tracker process that outlives a kill
         self._bar = tqdm(
             initial=step,
             total=last_step,

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from configuration import Config
-from environment.factory import make_environments
 from environment.interface import Environments
 from options import OptionZeroOptions
 from presets import known_to_have_frames
@@ -16,6 +15,7 @@ from train.optionzero.planner import Planner
 from train.optionzero.replay import Replay
 from train.optionzero.self_play import SEARCH_FIGURES, SelfPlay
 from train.runtime import Runtime
+from train.worker_environments import worker_environments
 
 
 class OptionZeroWorker:
@@ -71,22 +71,16 @@ class OptionZeroAgent:
 
     def make_worker(self, index: int, seed: int) -> OptionZeroWorker:
         config = self._config
-        environments = make_environments(
-            config.environment, config.run.envs_per_worker, seed, timeout=config.launch.env_timeout
-        )
-        expected = known_to_have_frames(config.environment.env_type, config.environment.env_name)
-        if index == 0 and environments.spec.has_frames and not expected and config.run.preset != "paper":
-            print(
-                f"warning: {config.environment.env_name} shows frames but has the defaults for vectors; "
-                "docs/optionzero.md lists those for frames, such as --history=4",
-                file=sys.stderr,
-            )
-        try:
+        with worker_environments(config, seed) as environments:
+            expected = known_to_have_frames(config.environment.env_type, config.environment.env_name)
+            if index == 0 and environments.spec.has_frames and not expected and config.run.preset != "paper":
+                print(
+                    f"warning: {config.environment.env_name} shows frames but has the defaults for vectors; "
+                    "docs/optionzero.md lists those for frames, such as --history=4",
+                    file=sys.stderr,
+                )
             self._replay = self._replay or Replay(config.agent, environments.spec, config.run.gamma)
             worker = OptionZeroWorker(self._runtime, config, environments, self._replay, seed)
-        except BaseException:
-            environments.close()
-            raise
         self.episode_counters = worker.self_play.episode_counters
         return worker
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from configuration import Config
-from environment.factory import make_environments
 from environment.interface import EnvironmentSpec
 from errors import UserError
 from options import UnrealOptions
 from record.checkpoints import Arrays
 from train.runtime import Runtime
 from train.unreal.worker import UnrealWorker
+from train.worker_environments import worker_environments
 
 
 def require_frames(spec: EnvironmentSpec) -> None:
@@ -27,15 +27,9 @@ class UnrealAgent:
 
     def make_worker(self, index: int, seed: int) -> UnrealWorker:
         config = self._config
-        environments = make_environments(
-            config.environment, config.run.envs_per_worker, seed, timeout=config.launch.env_timeout
-        )
-        try:
+        with worker_environments(config, seed) as environments:
             require_frames(environments.spec)
             worker = UnrealWorker(self._runtime, config, environments, index, seed)
-        except BaseException:
-            environments.close()
-            raise
         self.figure_names, self.episode_counters = worker.figure_names, environments.spec.counters
         return worker
 

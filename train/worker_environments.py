@@ -1,0 +1,21 @@
+"""The environments of a worker that is being built."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from configuration import Config
+from environment.factory import make_environments
+from environment.interface import Environments
+
+
+@contextmanager
+def worker_environments(config: Config, seed: int) -> Iterator[Environments]:
+    """Closes them if the block fails. Otherwise they are the worker's to close."""
+    environments = make_environments(
+        config.environment, config.run.envs_per_worker, seed, timeout=config.launch.env_timeout
+    )
+    try:
+        yield environments
+    except BaseException:
+        environments.close()
+        raise
