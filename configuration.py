@@ -38,6 +38,10 @@ class Config(Generic[AgentOptions]):
         groups: tuple[Any, ...] = (self.run, self.environment, self.optimizer, self.agent)
         return {name: value for group in groups for name, value in dataclasses.asdict(group).items()}
 
+    def as_saved_with(self, saved_flags: Mapping[str, Any]) -> "Config":
+        """The run as it was at a checkpoint, which may be older than a change of flags."""
+        return from_values(self.values() | dict(saved_flags))
+
     def chosen(self) -> Values:
         """The fewest flags that give this configuration."""
         values = self.values()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import flags
-from configuration import Config, from_values, playing_environment
+from configuration import Config, playing_environment
 from environment.factory import make_environments
 from environment.interface import Environments
 from errors import UserError
@@ -94,7 +94,7 @@ def find_contestant(typed: Mapping[str, Any]) -> Contestant:
         config = folder.config()
         if not is_random:
             checkpoint = folder.load_checkpoint(choice.checkpoint)
-            config = from_values(config.values() | dict(checkpoint.flags))  # it may be older than a change of flags
+            config = config.as_saved_with(checkpoint.flags)
     environment = playing_environment(config.environment if config else None, typed)
     if is_random:
         return Contestant(choice, environment, folder=folder)

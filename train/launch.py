@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
-import configuration
 from configuration import Config
 from environment.factory import make_environments
 from errors import UserError
@@ -47,7 +46,7 @@ def launch(folder: RunFolder, config: Config) -> None:
         workers = [cleanup.enter_context(closing(agent.make_worker(i, int(seed)))) for i, seed in enumerate(seeds)]
         if checkpoint:
             _resume(agent, checkpoint, folder)
-            if configuration.from_values(config.values() | dict(checkpoint.flags)).environment != config.environment:
+            if config.as_saved_with(checkpoint.flags).environment != config.environment:
                 folder.checkpoints.retire_best(start.step)
                 start = dataclasses.replace(start, recent_scores=())
         elif donor is not None:
