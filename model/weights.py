@@ -18,10 +18,10 @@ def constant(value: float | np.ndarray) -> Initializer:
     return lambda _, shape: np.full(shape, value)
 
 
-def _variable(name: str, initial: tf.Tensor) -> tf.Variable:
+def _variable(name: str, initial: tf.Tensor, use_resource: bool = False) -> tf.Variable:
     # Reference variables are read and updated in place without locks, as A3C's threads expect.
     with tf.control_dependencies(None), tf.name_scope(None):
-        return tf.Variable(initial, name=name, use_resource=False)
+        return tf.Variable(initial, name=name, use_resource=use_resource)
 
 
 class Store:
@@ -56,7 +56,7 @@ class Weights:
         self.store, self.dtype = store, dtype
         self._local_scope = local_scope
         self._tensors: dict[str, tf.Tensor] = {}
-        self._copy_operations: list[tf.Tensor] = []
+        self._copy_operations: list[tf.Operation] = []
 
     @property
     def float32(self) -> "Weights":
@@ -73,8 +73,10 @@ class Weights:
             with tf.control_dependencies(None):
                 value = tf.cast(master.value(), self.dtype)
                 if self._local_scope:
-                    local = _variable(name.replace("global", self._local_scope, 1), tf.zeros(shape, self.dtype))
-                    self._copy_operations.append(tf.assign(local, value))
+                    # A resource variable adopts an array without copying it, which is safe only after a cast.
+                    is_cast = self.dtype != tf.float32
+                    local = _variable(name.replace("global", self._local_scope, 1), value, use_resource=is_cast)
+                    self._copy_operations.append(tf.assign(local, value).op)
                     value = local.value()
             self._tensors[name] = value
         return self._tensors[name]

@@ -20,6 +20,7 @@ class Runtime:
     def __init__(self, device: str, precision: str, seed: int) -> None:
         tf.disable_control_flow_v2()  # version 2 cannot update reference variables in a branch
         _keep_freed_memory()
+        os.environ.setdefault("TF_MKL_OPTIMIZE_PRIMITIVE_MEMUSE", "false")  # or oneDNN plans each gradient anew
         on_gpu = device != "cpu" and bool(tf.config.list_physical_devices("GPU"))
         if device == "gpu" and not on_gpu:
             raise UserError("--device=gpu, but TensorFlow sees no GPU")

@@ -9,18 +9,23 @@ from collections.abc import Callable
 
 import tensorflow.compat.v1 as tf
 
+from model.fusion import fused
+
 Gradient = Callable[[tf.Tensor], list[tf.Tensor]]
 
 
-def conv_relu(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-    """[N, s (H + 1), s (W + 1), C] -> [N, H, W, O], for a kernel [2s, 2s, C, O] and stride s."""
+def conv_relu(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, known: tf.Tensor | None = None) -> tf.Tensor:
+    """[N, s (H + 1), s (W + 1), C] -> [N, H, W, O], for a kernel [2s, 2s, C, O] and stride s.
+
+    Where the result is `known` already, this only gives it its gradient.
+    """
 
     @tf.custom_gradient
     def layer(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, Gradient]:
-        y = tf.nn.relu(tf.nn.bias_add(_shrink(x, kernel), bias))
+        y = tf.nn.relu(tf.nn.bias_add(_shrink(x, kernel), bias)) if known is None else tf.stop_gradient(known)
 
         def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
-            upstream = tf.raw_ops.ReluGrad(gradients=upstream, features=y)
+            upstream = _relu_gradient(upstream, y)
             return [_grow(upstream, kernel), _kernel_gradient(x, upstream, kernel), _bias_gradient(upstream)]
 
         return y, gradient
@@ -41,7 +46,7 @@ def transposed_conv(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, relu: bool
 
         def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
             if relu:
-                upstream = tf.raw_ops.ReluGrad(gradients=upstream, features=y)
+                upstream = _relu_gradient(upstream, y)
             return [_shrink(upstream, kernel), _kernel_gradient(upstream, x, kernel), _bias_gradient(upstream)]
 
         return y, gradient
@@ -82,6 +87,16 @@ def _grow(small: tf.Tensor, kernel: tf.Tensor, finish: Callable[[tf.Tensor], tf.
     blocks = finish(tf.nn.conv2d(small, taps, 1, [[0, 0], [1, 1], [1, 1], [0, 0]]))
     rows = tf.transpose(tf.reshape(blocks, [-1, width + 1, stride, stride * channels]), [0, 2, 1, 3])
     return tf.reshape(rows, [count, stride * (height + 1), stride * (width + 1), channels])
+
+
+def _relu_gradient(upstream: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
+    # Flat, since XLA vectorises only the last axis, and there are few channels.
+    return tf.reshape(_where_positive(tf.reshape(upstream, [-1]), tf.reshape(y, [-1])), y.shape)
+
+
+@fused
+def _where_positive(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.ReluGrad(gradients=x, features=y)
 
 
 def _bias_gradient(upstream: tf.Tensor) -> tf.Tensor:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import tensorflow.compat.v1 as tf
 
+from model.fusion import fused
 from model.layers import dense, kernel_and_bias
 from model.unreal.batches import CORE_SIZE, FRAME_SHAPE, NO_ACTION, Sequences
 from model.unreal.convolutions import conv_relu
@@ -17,6 +18,17 @@ from options import UnrealOptions
 MAP_SHAPE = (9, 9, 32)  # of the encoder's last convolution, and of the decoders' first layer
 MAP_SIZE = math.prod(MAP_SHAPE)
 FEATURES = 256
+
+
+class Convolved(NamedTuple):
+    """What the encoder's two convolutions make of N frames."""
+
+    first: tf.Tensor  # [N, 20, 20, 16]
+    second: tf.Tensor  # [N, 9, 9, 32]
+
+    @property
+    def maps(self) -> tf.Tensor:  # [N, 2592]
+        return tf.reshape(self.second, [-1, MAP_SIZE])
 
 
 class Unrolled(NamedTuple):
@@ -42,16 +54,14 @@ class Network:
     options: UnrealOptions
     action_count: int
 
-    def convolve(self, frames: tf.Tensor) -> tf.Tensor:
-        """[..., 84, 84, 3] uint8 -> [N, 2592]"""
-        x = tf.cast(tf.reshape(frames, [-1, *FRAME_SHAPE]), self.weights.dtype)
-        if self.options.centre_frames:
-            x -= 127.5
+    def convolve(self, frames: tf.Tensor, known: Convolved | None = None) -> Convolved:
+        """[..., 84, 84, 3] uint8. `known` is what these weights made of the same frames, so that it is not redone."""
+        x = _levels(tf.reshape(frames, [-1]), 127.5 * self.options.centre_frames, self.weights.dtype)
         kernel, bias = kernel_and_bias(self.weights, "encoder/conv1", [8, 8, 3, 16], self._encoder_gain)
         scale = (2 if self.options.centre_frames else 1) / 255  # applied to the kernel, which is far smaller
-        x = conv_relu(x, scale * kernel, bias)
-        x = conv_relu(x, *kernel_and_bias(self.weights, "encoder/conv2", [4, 4, 16, 32], self._encoder_gain))
-        return tf.reshape(x, [-1, MAP_SIZE])
+        first = conv_relu(tf.reshape(x, [-1, *FRAME_SHAPE]), scale * kernel, bias, known and known.first)
+        kernel, bias = kernel_and_bias(self.weights, "encoder/conv2", [4, 4, 16, 32], self._encoder_gain)
+        return Convolved(first, conv_relu(first, kernel, bias, known and known.second))
 
     def encode(self, maps: tf.Tensor) -> tf.Tensor:
         """[N, 2592] -> [N, 256]"""
@@ -85,10 +95,11 @@ class Network:
         x = tf.cast(tf.reshape(x, [-1, x.shape[-1]]), self.weights.dtype)
         return tf.reshape(tf.nn.relu(dense(self.weights, name, x, MAP_SIZE)), [-1, *MAP_SHAPE])
 
-    def unroll(self, batches: Sequence[Sequences]) -> list[Unrolled]:
-        """One pass of the trunk over batches of the same shape, side by side."""
+    def unroll(self, batches: Sequence[Sequences], known: Convolved | None = None) -> list[Unrolled]:
+        """One pass of the trunk over batches of the same shape, side by side. `known` is of the first."""
         length, count = batches[0].last_actions.shape
-        maps = tf.concat([tf.reshape(self.convolve(data.frames), [length, count, MAP_SIZE]) for data in batches], 1)
+        convolved = [self.convolve(batches[0].frames, known), *(self.convolve(data.frames) for data in batches[1:])]
+        maps = tf.concat([tf.reshape(batch.maps, [length, count, MAP_SIZE]) for batch in convolved], 1)
         core, _ = self.recur(
             tf.reshape(maps, [-1, MAP_SIZE]),
             tf.concat([data.last_actions for data in batches], 1),
@@ -99,13 +110,16 @@ class Network:
         parts = [tf.split(output, len(batches), 1) for output in outputs]
         return [Unrolled(*fields) for fields in zip(batches, *parts, strict=True)]
 
-    def step(
-        self, frames: tf.Tensor, last_actions: tf.Tensor, last_rewards: tf.Tensor, state: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """One frame of each of B environments -> [B, 256] outputs and the [B, 512] state after it"""
-        core, state = self.recur(self.convolve(frames), last_actions[None], last_rewards[None], state)
-        return core[0], state
-
     @property
     def _encoder_gain(self) -> float:
         return math.sqrt(6) if self.options.he_encoder else 1.0
+
+
+@fused
+def _levels(pixels: tf.Tensor, zero: float, dtype: tf.DType) -> tf.Tensor:
+    """uint8 pixels, less `zero`, as floats."""
+    x = tf.cast(pixels, tf.float32) - zero
+    if dtype == tf.float32:
+        return x
+    # They all fit bfloat16 exactly, so its bits are float32's upper half. A cast would spend its time on rounding.
+    return tf.bitcast(tf.cast(tf.bitwise.right_shift(tf.bitcast(x, tf.int32), 16), tf.int16), tf.bfloat16)

@@ -47,7 +47,8 @@ def features(network: Network, frames: tf.Tensor) -> Target:
     """The encoding by a slow copy of the encoder, standardised so that shrinking it cannot lower the error."""
     slow = SlowWeights(network.weights)
     encoder = dataclasses.replace(network, weights=slow)
-    x = tf.reshape(tf.cast(encoder.encode(encoder.convolve(frames)), tf.float32), [*frames.shape[:2], FEATURES])
+    x = encoder.encode(encoder.convolve(frames).maps)
+    x = tf.reshape(tf.cast(x, tf.float32), [*frames.shape[:2], FEATURES])
     mean, variance = tf.nn.moments(x, [2], keep_dims=True)
     x = tf.stop_gradient((x - mean) * tf.rsqrt(variance + 1e-8))
 

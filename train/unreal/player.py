@@ -19,7 +19,7 @@ from options import UnrealOptions
 from record.checkpoints import Arrays
 from record.insights import UnrealInsight
 from train.runtime import Function, Runtime
-from train.unreal.actor import acting_function, gumbel
+from train.unreal.actor import Actor, gumbel
 from train.unreal.agent import require_frames
 
 SURPRISE_EPSILON = 0.05  # share of random actions, without which a greedy policy can freeze in front of a wall
@@ -38,7 +38,7 @@ class UnrealPlayer:
         self._runtime = Runtime(device, "float32", seed)
         self._weights = Weights(self._runtime.store, tf.float32)
         self._network = Network(self._weights, config.agent, spec.action_count)
-        self._act = acting_function(self._runtime, self._network, count)
+        self._act = Actor(self._runtime, self._network, count)
         if config.agent.use_surprise_pursuit:
             self._surprise_q = self._runtime.function(
                 lambda state: surprise_pursuit.q_values(self._network, state[:, CORE_SIZE:]),

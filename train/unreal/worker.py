@@ -19,7 +19,7 @@ from model.weights import Weights
 from options import UnrealOptions
 from train.agent import Report
 from train.runtime import Runtime
-from train.unreal.actor import acting_function, gumbel
+from train.unreal.actor import Actor, gumbel
 from train.unreal.buffers import allocate
 from train.unreal.replay import Replay
 
@@ -44,7 +44,7 @@ class UnrealWorker:
 
         weights = Weights(runtime.store, runtime.dtype, f"worker_{index}")
         self._network = Network(weights, config.agent, spec.action_count)
-        self._act = acting_function(runtime, self._network, count)
+        self._act = Actor(runtime, self._network, count, remembered_steps=steps)
         inputs = [(np.float32, ()), *layout]
         inputs += layout if Batch.REPLAY in self._needs else ()
         inputs += RewardWindows.layout(count) if Batch.REWARD_WINDOWS in self._needs else ()
@@ -92,7 +92,7 @@ class UnrealWorker:
         batches = [Sequences(*tensors[:size])]
         if Batch.REPLAY in self._needs:
             batches.append(Sequences(*tensors[size : 2 * size]))
-        unrolled = network.unroll(batches)
+        unrolled = network.unroll(batches, self._act.convolutions(batches[0].frames[-1]))
         windows: Any = RewardWindows(*tensors[size * len(batches) :]) if Batch.REWARD_WINDOWS in self._needs else None
         objective = Objective(network, self._config.run.gamma, unrolled[0], unrolled[-1], windows)
         update = apply_gradients(

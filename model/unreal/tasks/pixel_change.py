@@ -1,8 +1,8 @@
 """Pixel control: for each of 20x20 cells of the frame, Q-values of changing it."""
 
-import numpy as np
 import tensorflow.compat.v1 as tf
 
+from model.fusion import fused
 from model.layers import kernel_and_bias
 from model.unreal.convolutions import transposed_conv
 from model.unreal.network import Network
@@ -40,11 +40,11 @@ def q_values(network: Network, core: tf.Tensor) -> tf.Tensor:
     return tf.transpose(tf.cast(q, tf.float32), [0, 1, 3, 2])
 
 
+@fused
 def cell_changes(frames: tf.Tensor) -> tf.Tensor:
     """[T + 1, B, 84, 84, 3] uint8 -> [T, B, 400]: the mean absolute change in each 4x4 cell of the central 80x80."""
     length, count = frames.shape[:2]
-    x = tf.cast(tf.slice(tf.reshape(frames, [length * count, -1]), [0, 2 * 84 * 3], [-1, 80 * 84 * 3]), tf.float32)
-    bands = tf.reshape(tf.abs(x[count:] - x[:-count]), [-1, 4 * 84 * 3])  # four rows of pixels each
-    cell_of_entry = (np.arange(4 * 84 * 3) // 3 % 84 - 2) // 4
-    pool = (cell_of_entry[:, None] == np.arange(CELLS)) / (255 * 4 * 4 * 3)
-    return tf.reshape(bands @ pool.astype(np.float32), [length - 1, count, CELLS * CELLS])
+    x = tf.cast(tf.reshape(frames, [length, count, 84, 84 * 3])[:, :, 2:-2, 2 * 3 : -2 * 3], tf.int16)
+    bands = tf.reduce_sum(tf.reshape(tf.abs(x[1:] - x[:-1]), [-1, 4, 80 * 3]), 1)  # of four rows each
+    cells = tf.reduce_sum(tf.reshape(tf.cast(bands, tf.float32), [-1, 4 * 3]), 1)
+    return tf.reshape(cells / (255 * 4 * 4 * 3), [length - 1, count, CELLS * CELLS])

@@ -12,7 +12,7 @@ BATCH = Batch.REWARD_WINDOWS
 
 def build(context: Context) -> TaskOutput:
     network, windows = context.network, context.reward_windows
-    maps = tf.reshape(network.convolve(windows.frames), [-1, WINDOW * MAP_SIZE])
+    maps = tf.reshape(network.convolve(windows.frames).maps, [-1, WINDOW * MAP_SIZE])
     hidden = tf.nn.relu(dense(network.weights, "reward_prediction/hidden", maps, 128))
     logits = tf.cast(dense(network.weights, "reward_prediction/logits", hidden, 3), tf.float32)
     classes = tf.cast(windows.rewards > 0, tf.int32) + 2 * tf.cast(windows.rewards < 0, tf.int32)

@@ -6,6 +6,7 @@ import tensorflow.compat.v1 as tf
 
 from model.unreal.convolutions import conv_relu, transposed_conv
 from model.unreal.lstm import lstm
+from model.unreal.network import _levels
 
 
 def assert_same(ours, plain, *shapes):
@@ -41,6 +42,13 @@ def test_a_valid_transposed_convolution_less_its_border_is_the_same_padded_one()
         return tf.nn.conv2d_transpose(x, tf.transpose(kernel, [0, 1, 3, 2]), [2, 10, 8, 3], 2, "SAME") + bias
 
     assert_same(lambda *inputs: transposed_conv(*inputs)[:, 1:-1, 1:-1], plain, (2, 5, 4, 7), (4, 4, 7, 3), (3,))
+
+
+@pytest.mark.parametrize("zero", [0.0, 127.5])
+def test_every_pixel_level_is_exact_in_bfloat16(zero):
+    with tf.Graph().as_default(), tf.Session() as session:
+        levels = session.run(_levels(tf.constant(np.arange(256, dtype=np.uint8)), zero, tf.bfloat16))
+    np.testing.assert_array_equal(levels.astype(np.float64), np.arange(256) - zero)
 
 
 def test_lstm_with_resets():

@@ -1,11 +1,16 @@
 import numpy as np
 import pytest
+import tensorflow.compat.v1 as tf
 
 import configuration
 from environment.factory import make_environments
 from model.unreal.batches import NO_ACTION
+from model.unreal.network import Network
+from model.weights import Weights
 from tests.model.unreal import reference
 from train.agents import make_agent, make_player
+from train.runtime import Runtime
+from train.unreal.actor import Actor
 
 SMALL = {"env_name": "maze_tiny", "envs_per_worker": 2, "local_t_max": 6, "episode_length": 4, "precision": "float32"}
 
@@ -37,6 +42,27 @@ def test_acting_and_training_give_the_same_policy_for_the_same_frames(trained):
         entropy = -sum(np.exp(s.log_policy[t]) @ s.log_policy[t] for s in sequences for t in s.steps)
         assert figures["entropy"][0] == pytest.approx(entropy, rel=1e-4)
         np.testing.assert_array_equal(rollout.last_actions[1:] == NO_ACTION, rollout.truncated)
+
+
+def test_the_convolutions_kept_from_acting_give_the_gradient_of_fresh_ones():
+    runtime, random = Runtime("cpu", "float32", 0), np.random.default_rng(0)
+    weights = Weights(runtime.store, tf.float32)
+    network = Network(weights, configuration.resolve({}).agent, 6)
+    actor = Actor(runtime, network, count=2, remembered_steps=3)
+
+    def gradients(frames):
+        both = network.convolve(frames, actor.convolutions(frames[-1])), network.convolve(frames)
+        return [weights.gradients(tf.nn.l2_loss(convolved.maps)) for convolved in both]
+
+    compare = runtime.function(gradients, [(np.uint8, [4, 2, 84, 84, 3])])
+    for _ in range(2):
+        frames = random.integers(256, size=(4, 2, 84, 84, 3), dtype=np.uint8)
+        for step in frames[:-1]:
+            actor(step, np.zeros(2), np.zeros(2), np.zeros((2, 512)), np.zeros((2, 6)))
+        kept, fresh = compare(frames)
+        assert len(fresh) == 4
+        for name, gradient in fresh.items():
+            np.testing.assert_allclose(kept[name], gradient, rtol=1e-4, atol=1e-4)
 
 
 def test_every_worker_updates_every_global_weight_and_the_shared_accumulators(trained):
