@@ -4,7 +4,13 @@ from typing import Any
 
 UNREAL_PRESETS: dict[str, dict[str, Any]] = {
     "none": {},
-    "paper": {"predict_with_action": False, "surprise_q_scale": 1.0, "envs_per_worker": 1, "precision": "float32"},
+    "paper": {
+        "predict_with_action": False,
+        "surprise_q_scale": 1.0,
+        "envs_per_worker": 1,
+        "precision": "float32",
+        "full_rate_workers": 32,
+    },
     "fast": {
         "max_time_step": 10_000_000,
         "optimizer": "adam",

@@ -1,5 +1,6 @@
 """One A3C thread: copy the global weights, roll out, and apply gradients to the global network."""
 
+import dataclasses
 import math
 from typing import Any
 
@@ -16,7 +17,7 @@ from model.unreal.network import Network
 from model.unreal.objective import Objective
 from model.unreal.task import Batch
 from model.weights import Weights
-from options import UnrealOptions
+from options import OptimizerOptions, UnrealOptions
 from train.agent import Report
 from train.runtime import Runtime
 from train.unreal.actor import Actor, gumbel
@@ -97,7 +98,7 @@ class UnrealWorker:
         objective = Objective(network, self._config.run.gamma, unrolled[0], unrolled[-1], windows)
         update = apply_gradients(
             network.weights.store,
-            self._config.optimizer,
+            _slowed_for_staleness(self._config),
             objective.loss,
             network.weights.gradients(objective.loss),
             progress,
@@ -108,6 +109,12 @@ class UnrealWorker:
         self.figure_names = list(figures)
         # One tensor, since each fetch costs time with the GIL.
         return update.applied, tf.stack([pair if isinstance(pair, tuple) else (pair, 1.0) for pair in figures.values()])
+
+
+def _slowed_for_staleness(config: Config[UnrealOptions]) -> OptimizerOptions:
+    """Every other worker moves the weights while one computes its gradient. This keeps that distance the same."""
+    share = min(1, config.agent.full_rate_workers / config.launch.parallel_size)
+    return dataclasses.replace(config.optimizer, learning_rate=share * config.optimizer.learning_rate)
 
 
 def _culprits(figures: dict[str, Any]) -> list[str]:
