@@ -1,6 +1,5 @@
 """One worker's replay: the latest steps of each of its environments, in a ring."""
 
-import numba
 import numpy as np
 
 from model.unreal.batches import NO_ACTION, WINDOW, RewardWindows, Sequences
@@ -21,6 +20,8 @@ class Replay:
             ]
         )
         self._newest = 0  # the number of the last frame, from which no step has been taken yet
+        # The windows before a zero reward, and before another: last frame's number x B + environment, ascending.
+        self._window_pools = [np.zeros(0, np.int64), np.zeros(0, np.int64)]
         self._sequences = Sequences._make(map(allocate, layout))
         self._windows = RewardWindows._make(map(allocate, RewardWindows.layout(count)))
 
@@ -30,6 +31,7 @@ class Replay:
         for ring, field in zip(self._ring, rollout._replace(core_state=core_states), strict=True):
             ring[rows[: len(field)]] = field
         self._newest += self._steps
+        self._list_new_windows(rollout)
 
     def sequences(self) -> Sequences:
         """B sequences, each uniform over environments and starts, with the state that acting had there."""
@@ -44,15 +46,29 @@ class Replay:
     def reward_windows(self) -> RewardWindows:
         """B windows, each followed by a non-zero reward with probability one half if the replay has both kinds."""
         ring, windows = self._ring, self._windows
-        draws = self._random.random((self._count, 2))
-        found = _choose_windows(ring.last_actions, ring.last_rewards, ring.truncated, self._oldest, self._newest, draws)
-        lasts, environments = found.T
-        windows.valid[:] = lasts >= 0
-        _take(
-            ring.frames, self._places(lasts[:, None] + np.arange(1 - WINDOW, 1), environments[:, None]), windows.frames
-        )
-        _take(ring.last_rewards, self._places(lasts + 1, environments), windows.rewards)
+        pools = [pool for pool in self._window_pools if len(pool)]
+        windows.valid[:] = bool(pools)
+        if pools:
+            chosen = [pools[kind] for kind in self._random.integers(len(pools), size=self._count)]
+            codes = [pool[int(self._random.random() * len(pool))] for pool in chosen]
+            lasts, environments = np.divmod(codes, self._count)
+            numbers = lasts[:, None] + np.arange(1 - WINDOW, 1)
+            _take(ring.frames, self._places(numbers, environments[:, None]), windows.frames)
+            _take(ring.last_rewards, self._places(lasts + 1, environments), windows.rewards)
         return windows
+
+    def _list_new_windows(self, rollout: Sequences) -> None:
+        """Adds those that end in the rollout to their pools, and drops those whose first frame has left the ring."""
+        first = self._newest - self._steps
+        rows = np.arange(first + 2 - WINDOW, self._newest) % self._capacity
+        continues = self._ring.last_actions[rows] != NO_ACTION
+        usable = ~rollout.truncated
+        for offset in range(WINDOW - 1):
+            usable &= continues[offset : offset + self._steps]
+        rewarded = rollout.rewards != 0
+        for kind, wanted in enumerate((usable & ~rewarded, usable & rewarded)):
+            pool = np.concatenate([self._window_pools[kind], first * self._count + np.flatnonzero(wanted)])
+            self._window_pools[kind] = pool[pool.searchsorted((self._oldest + WINDOW - 1) * self._count) :]
 
     @property
     def _oldest(self) -> int:
@@ -64,37 +80,3 @@ class Replay:
 
 def _take(ring: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
     ring.reshape(-1, *ring.shape[2:]).take(places, axis=0, out=out, mode="clip")  # "raise" would buffer
-
-
-@numba.njit(cache=True, nogil=True)
-def _choose_windows(
-    last_actions: np.ndarray,
-    last_rewards: np.ndarray,
-    truncated: np.ndarray,
-    oldest: int,
-    newest: int,
-    draws: np.ndarray,
-) -> np.ndarray:
-    """For each pair of uniform draws, the number of a window's last frame and its environment; -1 if there is none."""
-    capacity, count = last_actions.shape
-    pools = np.empty((2, capacity * count), np.int64)  # windows before a zero reward, and before another
-    sizes = np.zeros(2, np.int64)
-    frames_in_episode = np.zeros(count, np.int64)
-    for number in range(oldest, newest):
-        row, next_row = number % capacity, (number + 1) % capacity
-        for environment in range(count):
-            if last_actions[row, environment] == NO_ACTION:
-                frames_in_episode[environment] = 0
-            frames_in_episode[environment] += 1
-            if frames_in_episode[environment] >= WINDOW and not truncated[row, environment]:
-                kind = int(last_rewards[next_row, environment] != 0)
-                pools[kind, sizes[kind]] = number * count + environment
-                sizes[kind] += 1
-    chosen = np.empty((len(draws), 2), np.int64)
-    for index in range(len(draws)):
-        kind = int(draws[index, 0] < 0.5)
-        if sizes[kind] == 0:
-            kind = 1 - kind
-        place = pools[kind, int(draws[index, 1] * sizes[kind])] if sizes[kind] else -1
-        chosen[index, 0], chosen[index, 1] = place // count, place % count
-    return chosen

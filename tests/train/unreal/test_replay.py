@@ -78,6 +78,12 @@ def test_a_reward_window_lies_in_one_episode_and_precedes_its_reward(shape):
         assert reward == history.last_rewards[last + 1, environment]
 
 
+def test_every_window_is_sampled():
+    history = History(9, 4, 5, seed=1, end_rate=0, reward_rate=0.5)
+    ends = {tuple(end) for _ in range(300) for end in history.replay.reward_windows().frames[:, -1, 0, 0, :2].tolist()}
+    assert ends == {(last, environment) for last in range(history.oldest + 2, 20) for environment in range(COUNT)}
+
+
 def test_half_the_windows_have_a_reward_however_rare():
     replay = History(200, 10, 20, seed=0, end_rate=0.01, reward_rate=0.01).replay
     assert 0.45 < np.mean([replay.reward_windows().rewards != 0 for _ in range(500)]) < 0.55
