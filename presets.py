@@ -12,7 +12,7 @@ UNREAL_PRESETS: dict[str, dict[str, Any]] = {
         "full_rate_workers": 32,
     },
     "fast": {
-        "max_time_step": 10_000_000,
+        "max_time_step": 6_000_000,
         "optimizer": "adam",
         "learning_rate": 8e-4,
         "adam_epsilon": 1.6e-3,
