@@ -31,7 +31,8 @@ UNREAL_PRESETS: dict[str, dict[str, Any]] = {
 PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
     "pixels": {},
     "change": {"normalise_surprise": True},
-    "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01},
+    # With no decoder to spare, it sees every sequence whatever the preset.
+    "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01, "prediction_share": 1.0},
 }
 NORMALISED_SURPRISE_DEFAULTS = {"surprise_pursuit_lambda": 1.0, "surprise_q_scale": 1.0}
 
