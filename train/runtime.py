@@ -1,6 +1,7 @@
 """The graph and the session that all threads of an agent share, and the way in and out of its variables."""
 
 import ctypes
+import functools
 import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
@@ -74,16 +75,21 @@ class Function:
         self, session: tf.Session, build: Callable[..., Any], inputs: Sequence[tuple[Any, Sequence[int | None]]]
     ) -> None:
         self._arguments: Sequence[np.ndarray] = ()
-        tensors = tf.numpy_function(self._pull, [], [dtype for dtype, _ in inputs])
+        tensors = tf.numpy_function(self._pull, [], [dtype for dtype, _ in inputs]) if inputs else []
         tensors = tensors if isinstance(tensors, list) else [tensors]
         for tensor, (_, shape) in zip(tensors, inputs, strict=True):
             tensor.set_shape(shape)
-        self._run = session.make_callable(build(*tensors))
+        self._session, self._fetches = session, build(*tensors)
 
     def __call__(self, *arguments: np.ndarray) -> Any:
         """The arrays must have exactly the declared types and shapes."""
         self._arguments = arguments
         return self._run()
+
+    @functools.cached_property
+    def _run(self) -> Callable[[], Any]:
+        """Made on first use, since the session reads the whole graph again whenever it has grown."""
+        return self._session.make_callable(self._fetches)
 
     def _pull(self) -> Sequence[np.ndarray]:
         return self._arguments

@@ -50,8 +50,7 @@ class UnrealWorker:
         inputs += layout if Batch.REPLAY in self._needs else ()
         inputs += RewardWindows.layout(count) if Batch.REWARD_WINDOWS in self._needs else ()
         self._update = runtime.function(self._build_update, inputs)
-        with runtime.building():
-            self._sync = runtime.session.make_callable(weights.sync())
+        self._sync = runtime.function(weights.sync, [])
 
     def work(self, progress: float) -> Report:
         self._sync()
