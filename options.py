@@ -86,7 +86,7 @@ class UnrealOptions:
     local_t_max: int = flag(20, "Steps in a rollout, and in a replayed sequence.", low=1, high=500)
     experience_history_size: int = flag(2000, "Steps that the replay holds for each environment.", low=1)
     full_rate_workers: int = flag(
-        2, "More workers than this lower the learning rate in proportion, as their gradients are staler.", low=1
+        32, "More workers than this lower the learning rate in proportion, as their gradients are staler.", low=1
     )
     entropy_beta: float = flag(0.001, "Weight of the entropy bonus.", low=0)
     value_lambda: float = flag(0.5, "Weight of the rollout's value loss.", low=0)

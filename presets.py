@@ -4,18 +4,13 @@ from typing import Any
 
 UNREAL_PRESETS: dict[str, dict[str, Any]] = {
     "none": {},
-    "paper": {
-        "predict_with_action": False,
-        "surprise_q_scale": 1.0,
-        "envs_per_worker": 1,
-        "precision": "float32",
-        "full_rate_workers": 32,
-    },
+    "paper": {"predict_with_action": False, "surprise_q_scale": 1.0, "envs_per_worker": 1, "precision": "float32"},
     "fast": {
         "max_time_step": 6_000_000,
         "optimizer": "adam",
         "learning_rate": 8e-4,
         "adam_epsilon": 1.6e-3,
+        "full_rate_workers": 2,
         "centre_frames": True,
         "he_encoder": True,
         "gae_lambda": 0.95,

@@ -104,9 +104,10 @@ def test_the_viewer_is_shown_the_policy_that_acted_and_the_frame_that_followed(t
         )
 
 
-@pytest.mark.parametrize(("workers", "rate"), [(1, 7e-4), (16, 7e-4 / 8)])
+@pytest.mark.parametrize(("workers", "rate"), [(1, 8e-4), (16, 8e-4 / 8)])
 def test_many_workers_take_smaller_steps(workers, rate):
-    agent = make_agent(configuration.resolve(SMALL | {"parallel_size": workers, "experience_history_size": 20}))
+    flags = {"preset": "fast", "parallel_size": workers, "experience_history_size": 20}
+    agent = make_agent(configuration.resolve(SMALL | flags))
     assert agent.make_worker(0, 0).work(0.0).figures["learning_rate"][0] == pytest.approx(rate)
 
 
