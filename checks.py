@@ -8,6 +8,7 @@ from flags import Values, spell
 from machine import usable_memory
 from options import EnvironmentOptions
 from presets import known_to_have_frames
+from train.unreal.sharing import share_of_an_update
 
 UNREAL_BYTES_PER_STEP = 23_300  # a frame, the LSTM state and a few numbers
 OPTIONZERO_BYTES_PER_DECISION = 200  # besides the observation
@@ -52,11 +53,18 @@ def check_optionzero(values: Values) -> None:
     check_replay_fits(values)
 
 
+def environment_count(values: Mapping[str, Any]) -> int:
+    """Over all workers."""
+    workers, each = values["parallel_size"], values["envs_per_worker"]
+    if values["agent"] == "unreal":
+        each = share_of_an_update(workers, each, values["updates_in_flight"]).environments
+    return int(workers * each)
+
+
 def replay_bytes(values: Mapping[str, Any], observation_bytes: int | None = None) -> int:
     """The most that the replay takes. Until an environment is made, the size of its observations is guessed."""
     if values["agent"] == "unreal":
-        environments = values["envs_per_worker"] * values["parallel_size"]
-        return int(values["experience_history_size"] * environments * UNREAL_BYTES_PER_STEP)
+        return int(values["experience_history_size"] * environment_count(values) * UNREAL_BYTES_PER_STEP)
     if observation_bytes is None:
         has_frames = known_to_have_frames(values["env_type"], values["env_name"])
         observation_bytes = 3 * values["frame_size"] ** 2 if has_frames else 0
@@ -67,7 +75,7 @@ def replay_bytes(values: Mapping[str, Any], observation_bytes: int | None = None
 def check_replay_fits(values: Mapping[str, Any], observation_bytes: int | None = None) -> None:
     needed, memory = replay_bytes(values, observation_bytes), usable_memory()
     if needed > 0.8 * memory:
-        cure = "--experience_history_size or --parallel_size" if values["agent"] == "unreal" else "--replay_size"
+        cure = "--experience_history_size or --envs_per_worker" if values["agent"] == "unreal" else "--replay_size"
         raise UserError(
             f"the replay needs {needed / 1e9:.1f} GB, too much for this machine's {memory / 1e9:.1f} GB; lower {cure}"
         )

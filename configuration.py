@@ -21,6 +21,7 @@ AGENT_GROUPS = {"unreal": UnrealOptions, "optionzero": OptionZeroOptions}
 SHARED_GROUPS = (RunOptions, LaunchOptions, EnvironmentOptions, OptimizerOptions)
 TRAINING_GROUPS = (*SHARED_GROUPS, *AGENT_GROUPS.values())
 LONGEST_NAME = 120
+MOST_DEFAULT_WORKERS = 16  # more would queue for the GIL; see docs/speed.md
 
 AgentOptions = TypeVar("AgentOptions")
 
@@ -85,7 +86,7 @@ def resolve(typed: Mapping[str, Any], earlier: Config | None = None) -> Config:
         typed = earlier.chosen() | typed
     values = _defaults(typed) | typed
     values["env_name"] = _level_name(values["env_type"], values["env_name"])
-    values["parallel_size"] = values["parallel_size"] or usable_cores()
+    values["parallel_size"] = values["parallel_size"] or min(usable_cores(), MOST_DEFAULT_WORKERS)
     agent = values["agent"]
     foreign = typed.keys() - flags.declared(*SHARED_GROUPS, AGENT_GROUPS[agent]).keys() - {"level_text"}
     if foreign:

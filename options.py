@@ -16,7 +16,9 @@ class RunOptions:
     preset: str = flag("none", "A named set of flags; typed flags override it.", choices=("none", "fast", "paper"))
     seed: int = flag(0, "Seeds the weights, the environments and all sampling.", low=0, high=2**31 - 1)
     max_time_step: int = flag(25_000_000, "Steps to train for. A step is one action in one environment.", low=1)
-    envs_per_worker: int = flag(8, "Environments that each worker thread steps together.", low=1, high=4096)
+    envs_per_worker: int = flag(
+        8, "Environments that each worker thread steps together; see --updates_in_flight.", low=1, high=4096
+    )
     gamma: float = flag(0.99, "Discount of rewards.", above=0, high=1)
     precision: str = flag(
         "auto",
@@ -36,7 +38,7 @@ class LaunchOptions:
     change_flags: bool = flag(
         False, "Let typed flags replace those stored in --checkpoint_dir; the change is recorded."
     )
-    parallel_size: int = flag(0, "Worker threads; 0 is one per usable core.", low=0, high=1024)
+    parallel_size: int = flag(0, "Worker threads; 0 is one per usable core, up to 16.", low=0, high=1024)
     max_minutes: float = flag(0.0, "Save and exit after this long; 0 is no limit.", low=0)
     save_interval_step: int = flag(1_000_000, "Steps between checkpoints, at the most.", low=1)
     save_interval_seconds: float = flag(120.0, "Seconds between checkpoints, at the most.", above=0)
@@ -85,8 +87,8 @@ class UnrealOptions:
 
     local_t_max: int = flag(20, "Steps in a rollout, and in a replayed sequence.", low=1, high=500)
     experience_history_size: int = flag(2000, "Steps that the replay holds for each environment.", low=1)
-    full_rate_workers: int = flag(
-        32, "More workers than this lower the learning rate in proportion, as their gradients are staler.", low=1
+    updates_in_flight: int = flag(
+        4, "More workers than this divide --envs_per_worker between them and pool their gradients; 0 never does.", low=0
     )
     entropy_beta: float = flag(0.001, "Weight of the entropy bonus.", low=0)
     value_lambda: float = flag(0.5, "Weight of the rollout's value loss.", low=0)

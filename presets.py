@@ -10,7 +10,6 @@ UNREAL_PRESETS: dict[str, dict[str, Any]] = {
         "optimizer": "adam",
         "learning_rate": 8e-4,
         "adam_epsilon": 1.6e-3,
-        "full_rate_workers": 2,
         "centre_frames": True,
         "he_encoder": True,
         "gae_lambda": 0.95,

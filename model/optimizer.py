@@ -10,6 +10,8 @@ from options import OptimizerOptions
 
 ADAM_BETA_2 = 0.999
 
+Gradients = Mapping[str, tf.Tensor]  # by the name of the global variable
+
 
 @dataclass(frozen=True)
 class Update:
@@ -22,23 +24,23 @@ def apply_gradients(
     store: Store,
     options: OptimizerOptions,
     loss: tf.Tensor,
-    gradients: Mapping[str, tf.Tensor],
+    gradients: Gradients,
     progress: tf.Tensor,
     clip_scale: float = 1.0,
     side_effects: Sequence[Callable[[], tf.Tensor | tf.Operation]] = (),
+    pool_size: int = 1,
 ) -> Update:
     """Applies one worker's gradients to the global variables, without waiting for other workers.
 
     `progress` is step / max_time_step. `side_effects` build other changes to global state, such as
-    running means, so that those too are skipped when the update is.
+    running means, so that those too are skipped when the update is. An update is made of the sum of
+    `pool_size` gradients, from whichever workers.
     """
-    norm = tf.global_norm(list(gradients.values()))
-    limit = options.grad_norm_clip * clip_scale
-    shrink = limit / tf.maximum(norm, limit)
+    norm, limit = _norm(gradients), options.grad_norm_clip * clip_scale
     rate = options.learning_rate * (tf.maximum(1 - progress, 0) if options.anneal_learning_rate else tf.ones([]))
 
-    def apply() -> tf.Tensor:
-        rule = _RULES[options.optimizer](store, options, rate)
+    def step(gradients: Gradients, norm: tf.Tensor) -> tf.Tensor:
+        rule, shrink = _RULES[options.optimizer](store, options, rate), limit / tf.maximum(norm, limit)
         changes = [effect() for effect in side_effects]
         for name, gradient in gradients.items():
             gradient = gradient * shrink
@@ -48,8 +50,34 @@ def apply_gradients(
         with tf.control_dependencies(changes):
             return tf.constant(True)
 
+    def apply() -> tf.Tensor:
+        return step(gradients, norm) if pool_size == 1 else _pool(store, gradients, pool_size, step)
+
     applied = tf.cond(tf.is_finite(norm) & tf.is_finite(loss), apply, lambda: tf.constant(False))
     return Update(applied, norm, rate)
+
+
+def _pool(
+    store: Store, gradients: Gradients, size: int, step: Callable[[Gradients, tf.Tensor], tf.Tensor]
+) -> tf.Tensor:
+    """Adds to the shared sums. The worker that fills the pool steps by them, while the others go on adding."""
+    sums = {name: _slot(store, "pool_sum", name) for name in gradients}
+    count = store.variable("pool_count", [], constant(0))
+    with tf.control_dependencies([tf.assign_add(sums[name], g, use_locking=True) for name, g in gradients.items()]):
+        is_full = tf.assign_add(count, 1.0, use_locking=True) >= size
+
+    def drain() -> tf.Tensor:
+        with tf.control_dependencies([tf.assign_sub(count, float(size), use_locking=True)]):
+            taken = {name: tf.raw_ops.DeepCopy(x=total) for name, total in sums.items()}
+        # Subtracted rather than zeroed, which would lose what arrives meanwhile.
+        with tf.control_dependencies([tf.assign_sub(sums[name], g, use_locking=True) for name, g in taken.items()]):
+            return step(taken, _norm(taken))
+
+    return tf.cond(is_full, drain, lambda: tf.constant(True))
+
+
+def _norm(gradients: Gradients) -> tf.Tensor:
+    return tf.global_norm(list(gradients.values()))
 
 
 Rule = Callable[[str, tf.Tensor], tf.Tensor]

@@ -9,11 +9,9 @@ from environment.interface import Environments
 
 
 @contextmanager
-def worker_environments(config: Config, seed: int) -> Iterator[Environments]:
+def worker_environments(config: Config, count: int, seed: int) -> Iterator[Environments]:
     """Closes them if the block fails. Otherwise they are the worker's to close."""
-    environments = make_environments(
-        config.environment, config.run.envs_per_worker, seed, timeout=config.launch.env_timeout
-    )
+    environments = make_environments(config.environment, count, seed, timeout=config.launch.env_timeout)
     try:
         yield environments
     except BaseException:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import psutil
 
-from checks import replay_bytes
+from checks import environment_count, replay_bytes
 from configuration import Config
 from experiment.study.plan import Run
 from experiment.study.trainer import Trainer
@@ -48,6 +48,6 @@ class ThisMachine:
 
 def _memory_needed(config: Config) -> float:
     """Roughly, once the replay is full. Measuring a young trainer would say too little."""
-    workers = config.launch.parallel_size
-    labs = config.run.envs_per_worker * workers if config.environment.env_type == "lab" else 0
-    return BYTES_PER_TRAINER + replay_bytes(config.values() | {"parallel_size": workers}) + labs * BYTES_PER_LAB
+    values = config.values() | {"parallel_size": config.launch.parallel_size}
+    labs = environment_count(values) if config.environment.env_type == "lab" else 0
+    return BYTES_PER_TRAINER + replay_bytes(values) + labs * BYTES_PER_LAB

@@ -11,7 +11,7 @@ GRADIENTS = np.float32([[1, -2], [300, 400], [0.5, 0.25]])  # the second is clip
 PROGRESS = np.float32([0, 0.5, 0.75])
 
 
-def make(**flags):
+def make(pool_size=1, **flags):
     runtime = Runtime("cpu", "float32", 0)
     weights = Weights(runtime.store, tf.float32, "local")
 
@@ -20,7 +20,8 @@ def make(**flags):
         calls = weights.statistic("calls", [], constant(0))
         options = OptimizerOptions(learning_rate=0.1, **flags)
         effects = [lambda: tf.assign_add(calls, 1)]
-        return apply_gradients(runtime.store, options, loss, weights.gradients(loss), progress, 2.0, effects).applied
+        gradients = weights.gradients(loss)
+        return apply_gradients(runtime.store, options, loss, gradients, progress, 2.0, effects, pool_size).applied
 
     update = runtime.function(build, [(np.float32, [2]), (np.float32, [])])
     with runtime.building():
@@ -48,10 +49,22 @@ def test_each_rule_matches_its_equation(rule):
     assert runtime.state()["global/calls"] == 3
 
 
-@pytest.mark.parametrize("rule", ["rmsprop", "adam"])
+def test_a_pool_makes_the_update_that_the_sum_of_its_gradients_would():
+    (pooled, add), (plain, update) = make(pool_size=3, optimizer="adam"), make(optimizer="adam")
+    gradients = np.random.default_rng(0).normal(0, 40, (10, 2)).astype(np.float32)
+    for n, gradient in enumerate(gradients):
+        assert add(gradient, np.float32(0))
+        if n % 3 == 2:
+            update(gradients[n - 2 : n + 1].sum(0), np.float32(0))
+        for name, expected in plain.state().items():
+            np.testing.assert_allclose(pooled.state()[name], expected, rtol=1e-5)
+    assert pooled.state()["global/calls"] == 3
+
+
+@pytest.mark.parametrize(("rule", "pool_size"), [("rmsprop", 1), ("adam", 1), ("adam", 2)])
 @pytest.mark.parametrize("bad", [np.nan, np.inf, 1e30])
-def test_a_non_finite_update_changes_nothing(rule, bad):
-    runtime, update = make(optimizer=rule)
+def test_a_non_finite_update_changes_nothing(rule, pool_size, bad):
+    runtime, update = make(pool_size, optimizer=rule)
     before = runtime.state()
     assert not update(np.float32([1, bad]), np.float32(0))
     np.testing.assert_equal(runtime.state(), before)

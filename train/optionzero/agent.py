@@ -71,7 +71,7 @@ class OptionZeroAgent:
 
     def make_worker(self, index: int, seed: int) -> OptionZeroWorker:
         config = self._config
-        with worker_environments(config, seed) as environments:
+        with worker_environments(config, config.run.envs_per_worker, seed) as environments:
             expected = known_to_have_frames(config.environment.env_type, config.environment.env_name)
             if index == 0 and environments.spec.has_frames and not expected and config.run.preset != "paper":
                 print(

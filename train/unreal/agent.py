@@ -8,6 +8,7 @@ from errors import UserError
 from options import UnrealOptions
 from record.checkpoints import Arrays
 from train.runtime import Runtime
+from train.unreal.sharing import share_of_an_update
 from train.unreal.worker import UnrealWorker
 from train.worker_environments import worker_environments
 
@@ -27,9 +28,12 @@ class UnrealAgent:
 
     def make_worker(self, index: int, seed: int) -> UnrealWorker:
         config = self._config
-        with worker_environments(config, seed) as environments:
+        share = share_of_an_update(
+            config.launch.parallel_size, config.run.envs_per_worker, config.agent.updates_in_flight
+        )
+        with worker_environments(config, share.environments, seed) as environments:
             require_frames(environments.spec)
-            worker = UnrealWorker(self._runtime, config, environments, index, seed)
+            worker = UnrealWorker(self._runtime, config, environments, index, seed, share.pool_size)
         self.figure_names, self.episode_counters = worker.figure_names, environments.spec.counters
         return worker
 

@@ -1,6 +1,5 @@
 """One A3C thread: copy the global weights, roll out, and apply gradients to the global network."""
 
-import dataclasses
 import math
 from typing import Any
 
@@ -17,7 +16,7 @@ from model.unreal.network import Network
 from model.unreal.objective import Objective
 from model.unreal.task import Batch
 from model.weights import Weights
-from options import OptimizerOptions, UnrealOptions
+from options import UnrealOptions
 from train.agent import Report
 from train.runtime import Runtime
 from train.unreal.actor import Actor, gumbel
@@ -27,9 +26,15 @@ from train.unreal.replay import Replay
 
 class UnrealWorker:
     def __init__(
-        self, runtime: Runtime, config: Config[UnrealOptions], environments: Environments, index: int, seed: int
+        self,
+        runtime: Runtime,
+        config: Config[UnrealOptions],
+        environments: Environments,
+        index: int,
+        seed: int,
+        pool_size: int,
     ) -> None:
-        self._config, self._environments = config, environments
+        self._config, self._environments, self._pool_size = config, environments, pool_size
         self._random = np.random.default_rng(seed)
         steps, count, spec = config.agent.local_t_max, environments.count, environments.spec
         self._tracker = EpisodeTracker(count, spec.counters)
@@ -97,23 +102,18 @@ class UnrealWorker:
         objective = Objective(network, self._config.run.gamma, unrolled[0], unrolled[-1], windows)
         update = apply_gradients(
             network.weights.store,
-            _slowed_for_staleness(self._config),
+            self._config.optimizer,
             objective.loss,
             network.weights.gradients(objective.loss),
             progress,
-            clip_scale=math.sqrt(self._environments.count),
+            clip_scale=math.sqrt(self._pool_size * self._environments.count),
             side_effects=objective.side_effects,
+            pool_size=self._pool_size,
         )
         figures = objective.figures | {"gradient_norm": update.gradient_norm, "learning_rate": update.learning_rate}
         self.figure_names = list(figures)
         # One tensor, since each fetch costs time with the GIL.
         return update.applied, tf.stack([pair if isinstance(pair, tuple) else (pair, 1.0) for pair in figures.values()])
-
-
-def _slowed_for_staleness(config: Config[UnrealOptions]) -> OptimizerOptions:
-    """Every other worker moves the weights while one computes its gradient. This keeps that distance the same."""
-    share = min(1, config.agent.full_rate_workers / config.launch.parallel_size)
-    return dataclasses.replace(config.optimizer, learning_rate=share * config.optimizer.learning_rate)
 
 
 def _culprits(figures: dict[str, Any]) -> list[str]:

@@ -11,8 +11,16 @@ from tests.model.unreal import reference
 from train.agents import make_agent, make_player
 from train.runtime import Runtime
 from train.unreal.actor import Actor
+from train.unreal.sharing import share_of_an_update
 
-SMALL = {"env_name": "maze_tiny", "envs_per_worker": 2, "local_t_max": 6, "episode_length": 4, "precision": "float32"}
+SMALL = {
+    "env_name": "maze_tiny",
+    "envs_per_worker": 2,
+    "local_t_max": 6,
+    "episode_length": 4,
+    "precision": "float32",
+    "parallel_size": 2,
+}
 
 
 def widened(state):
@@ -104,11 +112,29 @@ def test_the_viewer_is_shown_the_policy_that_acted_and_the_frame_that_followed(t
         )
 
 
-@pytest.mark.parametrize(("workers", "rate"), [(1, 8e-4), (16, 8e-4 / 8)])
-def test_many_workers_take_smaller_steps(workers, rate):
-    flags = {"preset": "fast", "parallel_size": workers, "experience_history_size": 20}
-    agent = make_agent(configuration.resolve(SMALL | flags))
-    assert agent.make_worker(0, 0).work(0.0).figures["learning_rate"][0] == pytest.approx(rate)
+@pytest.mark.parametrize(
+    ("workers", "environments", "in_flight", "share"),
+    [
+        (4, 8, 4, (8, 1)),
+        (6, 8, 4, (4, 2)),
+        (12, 8, 4, (3, 3)),
+        (32, 8, 4, (1, 8)),
+        (99, 8, 4, (1, 8)),
+        (32, 1, 4, (1, 1)),
+        (32, 8, 0, (8, 1)),
+    ],
+)
+def test_the_share_of_each_worker(workers, environments, in_flight, share):
+    assert share_of_an_update(workers, environments, in_flight) == share
+
+
+def test_sixteen_workers_make_an_update_of_four_rollouts_of_two_environments():
+    agent = make_agent(configuration.resolve(SMALL | {"envs_per_worker": 8, "parallel_size": 16}))
+    workers = [agent.make_worker(index, seed=index) for index in range(2)]
+    for worker, moves in zip(workers * 2, [False, False, False, True], strict=True):
+        before = agent.state()["global/policy/kernel"]
+        assert worker.work(0.0).steps == 2 * SMALL["local_t_max"]
+        assert (agent.state()["global/policy/kernel"] != before).any() == moves
 
 
 def test_plain_a3c_has_only_the_trunk():
