@@ -3,8 +3,9 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,13 @@ class Cost:
     output: str
 
 
+@dataclass(frozen=True)
+class Speed:
+    steps: float  # a second
+    updates: float  # a second; only OptionZero counts them
+    peak_mb: int
+
+
 def run_command(script: str | Path, *words: object, variables: Mapping[str, str] | None = None) -> Cost:
     command = [sys.executable, str(ROOT / script), *map(str, words)]
     started = time.perf_counter()
@@ -43,15 +51,18 @@ def run_command(script: str | Path, *words: object, variables: Mapping[str, str]
     return Cost(time.perf_counter() - started, peak_bytes // 10**6, output)
 
 
-def training_speed(folder: Path, words: list[str], seconds: float) -> tuple[float, Cost]:
-    """Steps a second of main.py, whole loop included, from its own log."""
+def training_speed(words: Sequence[str], seconds: float, from_step: int = 0) -> Speed:
+    """That of main.py, whole loop included, from its own log."""
     limits = [f"--max_minutes={seconds / 60}", "--log_interval_seconds=0.5"]
-    cost = run_command("main.py", *words, *limits, f"--checkpoint_dir={folder}")
-    rows = [(float(row["wall_time"]), int(row["step"])) for row in read_rows(folder / "progress.csv")]
-    rows = [row for row in rows if row[0] >= rows[0][0] + WARM_UP_SECONDS]
-    if len(rows) < 2:
+    with tempfile.TemporaryDirectory() as folder:
+        cost = run_command("main.py", *words, *limits, f"--checkpoint_dir={folder}")
+        rows = read_rows(Path(folder, "progress.csv"))
+    counts = np.array([[row.get(name, 0) for name in ("wall_time", "step", "updates")] for row in rows], float)
+    counts = counts[(counts[:, 0] >= counts[0, 0] + WARM_UP_SECONDS) & (counts[:, 1] >= from_step)]
+    if len(counts) < 2:
         sys.exit(f"{' '.join(words)} had hardly started after {seconds} s; raise --seconds")
-    return (rows[-1][1] - rows[0][1]) / (rows[-1][0] - rows[0][0]), cost
+    elapsed, steps, updates = counts[-1] - counts[0]
+    return Speed(steps / elapsed, updates / elapsed, cost.peak_mb)
 
 
 def seconds_per_call(call: Callable[[], object], seconds: float = 1.0) -> float:
