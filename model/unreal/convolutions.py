@@ -71,6 +71,8 @@ def _widened(large: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, list[int],
     """Reads s pixels side by side as one of s C channels, which moves no data: image, kernel shape, strides."""
     count, height, width, channels = large.shape
     stride = kernel.shape[0] // 2
+    if channels >= 32:  # widening would only slow it
+        return large, kernel.shape.as_list(), [1, stride, stride, 1]
     wide = tf.reshape(large, [count, height, width // stride, stride * channels])
     return wide, [2 * stride, 2, stride * channels, kernel.shape[3]], [1, stride, 1, 1]
 

@@ -6,18 +6,22 @@ from dataclasses import dataclass, field
 
 import tensorflow.compat.v1 as tf
 
+from model.fusion import fused
 from model.layers import dense, kernel_and_bias
 from model.unreal.batches import FRAME_SHAPE
 from model.unreal.convolutions import transposed_conv
 from model.unreal.network import FEATURES, Network
 from model.weights import Initializer, Weights
 
+Activation = Callable[[tf.Tensor], tf.Tensor]
+
 
 @dataclass(frozen=True)
 class Target:
     truth: tf.Tensor  # [T, B, size] float32, without gradient
     copy_errors: tf.Tensor  # [T, B]; the summed squared error of predicting that nothing changes
-    decode: Callable[[tf.Tensor], tf.Tensor]  # [N, inputs] -> [N, ...] float32, of that size
+    decode: Callable[[tf.Tensor], tf.Tensor]  # [N, inputs] -> [N, ...] of that size, before the activation
+    activation: Activation
     picture: Callable[[tf.Tensor], tf.Tensor]  # [N, size] -> [N, H, W, C] in [0, 1]
     figures: Mapping[str, tf.Tensor] = field(default_factory=dict)
     side_effects: Sequence[Callable[[], tf.Operation]] = ()
@@ -28,7 +32,8 @@ def pixels(network: Network, frames: tf.Tensor) -> Target:
     return Target(
         truth=x[1:],
         copy_errors=_step_errors(x),
-        decode=lambda inputs: tf.sigmoid(_decode_frame(network, "pixel_prediction", inputs)),
+        decode=lambda inputs: _decode_frame(network, "pixel_prediction", inputs),
+        activation=tf.sigmoid,
         picture=lambda flat: tf.reshape(flat, [-1, *FRAME_SHAPE]),
     )
 
@@ -38,7 +43,8 @@ def change(network: Network, frames: tf.Tensor) -> Target:
     return Target(
         truth=x[1:] - x[:-1],
         copy_errors=_step_errors(x),
-        decode=lambda inputs: tf.tanh(_decode_frame(network, "change_prediction", inputs)),
+        decode=lambda inputs: _decode_frame(network, "change_prediction", inputs),
+        activation=tf.tanh,
         picture=lambda flat: tf.reshape(0.5 + flat / 2, [-1, *FRAME_SHAPE]),
     )
 
@@ -55,12 +61,13 @@ def features(network: Network, frames: tf.Tensor) -> Target:
     def decode(inputs: tf.Tensor) -> tf.Tensor:
         inputs = tf.cast(inputs, network.weights.dtype)
         hidden = tf.nn.relu(dense(network.weights, "feature_prediction/hidden", inputs, 2 * FEATURES))
-        return tf.cast(dense(network.weights, "feature_prediction/output", hidden, FEATURES), tf.float32)
+        return dense(network.weights, "feature_prediction/output", hidden, FEATURES)
 
     return Target(
         truth=x[1:],
         copy_errors=_step_errors(x),
         decode=decode,
+        activation=tf.identity,
         picture=lambda flat: tf.reshape(tf.sigmoid(flat), [-1, 16, 16, 1]),
         figures={"feature_spread": tf.reduce_mean(tf.math.reduce_std(x, [0, 1]))},
         side_effects=[lambda: slow.follow(network.options.slow_encoder_rate)],
@@ -70,16 +77,15 @@ def features(network: Network, frames: tf.Tensor) -> Target:
 TARGETS = {"pixels": pixels, "change": change, "features": features}
 
 
-def squared_errors(guess: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
-    """[T, B, size] -> [T, B], summed. Only the guess gets a gradient."""
+def squared_errors(decoded: tf.Tensor, target: Target) -> tf.Tensor:
+    """[T, B, size] -> [T, B], summed. Written out to pass over the frames three times, not seven."""
 
     @tf.custom_gradient
-    def squared_norms(x: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
-        # One pass over x each way, where square and reduce_sum make five in all.
-        rows = tf.expand_dims(x, -2)
-        return tf.matmul(rows, rows, transpose_b=True)[..., 0, 0], lambda upstream: x * (2 * upstream[..., None])
+    def errors(decoded: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+        misses, slopes = _misses_and_slopes(decoded, tf.stop_gradient(target.truth), target.activation)
+        return _squared_norms(misses), lambda upstream: _scaled_rows(slopes, upstream)
 
-    return squared_norms(guess - tf.stop_gradient(truth))
+    return errors(decoded)
 
 
 class SlowWeights(Weights):
@@ -100,18 +106,35 @@ class SlowWeights(Weights):
 
 
 def _decode_frame(network: Network, scope: str, inputs: tf.Tensor) -> tf.Tensor:
-    """[N, inputs] -> [N, 84, 252] float32, before the last activation"""
+    """[N, inputs] -> [N, 84, 252]"""
     x = network.feature_map(f"{scope}/map", inputs)
     x = transposed_conv(x, *kernel_and_bias(network.weights, f"{scope}/deconv1", [4, 4, 32, 32]), relu=True)
     x = transposed_conv(x, *kernel_and_bias(network.weights, f"{scope}/deconv2", [4, 4, 32, 32]), relu=True)
     x = transposed_conv(x, *kernel_and_bias(network.weights, f"{scope}/deconv3", [4, 4, 32, 3]))
-    same = tf.slice(tf.reshape(x, [-1, 86, 86 * 3]), [0, 1, 3], [-1, 84, 84 * 3])  # SAME is VALID less its border
-    return tf.cast(same, tf.float32)
+    return tf.slice(tf.reshape(x, [-1, 86, 86 * 3]), [0, 1, 3], [-1, 84, 84 * 3])  # SAME is VALID less its border
 
 
+@fused
 def _unit_pixels(frames: tf.Tensor) -> tf.Tensor:
     return tf.cast(tf.reshape(frames, [*frames.shape[:2], -1]), tf.float32) * (1 / 255)
 
 
 def _step_errors(x: tf.Tensor) -> tf.Tensor:
-    return squared_errors(x[1:], x[:-1])
+    return _squared_norms(x[1:] - x[:-1])
+
+
+def _squared_norms(x: tf.Tensor) -> tf.Tensor:
+    rows = tf.expand_dims(x, -2)
+    return tf.matmul(rows, rows, transpose_b=True)[..., 0, 0]
+
+
+@fused
+def _misses_and_slopes(decoded: tf.Tensor, truth: tf.Tensor, activation: Activation) -> tuple[tf.Tensor, tf.Tensor]:
+    """The guess minus the truth, and the derivative of its square."""
+    misses = activation(tf.cast(decoded, tf.float32)) - truth
+    return misses, tf.gradients(misses, decoded, 2 * misses)[0]
+
+
+@fused
+def _scaled_rows(x: tf.Tensor, scales: tf.Tensor) -> tf.Tensor:
+    return tf.cast(tf.cast(x, tf.float32) * scales[..., None], x.dtype)

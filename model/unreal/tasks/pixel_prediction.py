@@ -25,13 +25,13 @@ def build(context: Context) -> TaskOutput:
         every_action = tf.range(network.action_count)[None]
         predictions = predict(tf.tile(core[:1], [1, network.action_count, 1]), every_action)
         return {
-            "predictions": target.picture(predictions[0]),
+            "predictions": target.picture(target.activation(tf.cast(predictions[0], tf.float32))),
             "prediction_truth": target.picture(target.truth[0])[0],
             "surprise": errors[0, 0],
         }
 
     mask = has_next_frame(data)
-    errors = mask * squared_errors(predict(core[:-1], data.actions), target.truth)  # [T, B]
+    errors = mask * squared_errors(predict(core[:-1], data.actions), target)  # [T, B]
     error = tf.reduce_sum(errors)
     return TaskOutput(
         loss=error / 2,

@@ -20,7 +20,7 @@ def assert_same(ours, plain, *shapes):
         np.testing.assert_allclose(got, expected, atol=2e-4)
 
 
-@pytest.mark.parametrize(("stride", "channels"), [(4, 3), (2, 16)])
+@pytest.mark.parametrize(("stride", "channels"), [(4, 3), (2, 16), (2, 32)])
 def test_convolution(stride, channels):
     def plain(x, kernel, bias):
         return tf.nn.relu(tf.nn.conv2d(x, kernel, stride, "VALID") + bias)

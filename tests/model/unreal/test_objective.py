@@ -159,9 +159,10 @@ def test_targets_and_advantages_are_constants():
     assert value["global/value/bias"] == close(sum(errors))
 
 
-def test_the_prediction_gradient_is_the_slope_of_its_loss():
+@pytest.mark.parametrize("target", ["pixels", "change", "features"])
+def test_the_prediction_gradient_is_the_slope_of_its_loss(target):
     """End to end through the decoder, the LSTM and the encoder, against a finite difference of the reference."""
-    case = Case({})
+    case = Case({"prediction_target": target})
     gradients, state = case.gradients(case.objective.figures["pixel_prediction_loss"]), case.runtime.state()
     direction = {name: gradient / np.linalg.norm(gradient) ** 2 for name, gradient in gradients.items()}
 
