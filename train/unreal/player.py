@@ -38,7 +38,7 @@ class UnrealPlayer:
         self._runtime = Runtime(device, "float32", seed)
         self._weights = Weights(self._runtime.store, tf.float32)
         self._network = Network(self._weights, config.agent, spec.action_count)
-        self._act = Actor(self._runtime, self._network, count)
+        self._actor = Actor(self._runtime, self._network, count)
         if config.agent.use_surprise_pursuit:
             self._surprise_q = self._runtime.function(
                 lambda state: surprise_pursuit.q_values(self._network, state[:, CORE_SIZE:]),
@@ -62,7 +62,7 @@ class UnrealPlayer:
         self._window = [first] * WINDOW if self._last_actions[0] == NO_ACTION else [*self._window[1:], first]
         self._state_before = self._state
         noise = gumbel(self._random, self._count, self._spec.action_count)
-        actions, _, self._state = self._act(observations, self._last_actions, self._last_rewards, self._state, noise)
+        actions, _, self._state = self._actor(observations, self._last_actions, self._last_rewards, self._state, noise)
         if self.policy == "surprise":
             explore = self._random.random(self._count) < SURPRISE_EPSILON
             actions = np.where(explore, noise.argmax(1), self._surprise_q(self._state).argmax(1))

@@ -50,7 +50,7 @@ class UnrealWorker:
 
         weights = Weights(runtime.store, runtime.dtype, f"worker_{index}")
         self._network = Network(weights, config.agent, spec.action_count)
-        self._act = Actor(runtime, self._network, count, remembered_steps=steps)
+        self._actor = Actor(runtime, self._network, count, remembered_steps=steps)
         inputs = [(np.float32, ()), *layout]
         inputs += layout if Batch.REPLAY in self._needs else ()
         inputs += RewardWindows.layout(count) if Batch.REWARD_WINDOWS in self._needs else ()
@@ -81,7 +81,7 @@ class UnrealWorker:
             carried[0] = carried[-1]
         episodes = []
         for t, noise in enumerate(gumbel(self._random, *actions.shape, spec.action_count)):
-            chosen, log_probabilities[t], states[t + 1] = self._act(
+            chosen, log_probabilities[t], states[t + 1] = self._actor(
                 frames[t], last_actions[t], last_rewards[t], states[t], noise
             )
             step = self._environments.step(chosen)
@@ -97,7 +97,7 @@ class UnrealWorker:
         batches = [Sequences(*tensors[:size])]
         if Batch.REPLAY in self._needs:
             batches.append(Sequences(*tensors[size : 2 * size]))
-        unrolled = network.unroll(batches, self._act.convolutions(batches[0].frames[-1]))
+        unrolled = network.unroll(batches, self._actor.convolutions(batches[0].frames[-1]))
         windows: Any = RewardWindows(*tensors[size * len(batches) :]) if Batch.REWARD_WINDOWS in self._needs else None
         objective = Objective(network, self._config.run.gamma, unrolled[0], unrolled[-1], windows)
         update = apply_gradients(
