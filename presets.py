@@ -24,7 +24,8 @@ UNREAL_PRESETS: dict[str, dict[str, Any]] = {
 # The errors of each target have another size, and only those of pixels suit the paper's surprise weight.
 PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
     "pixels": {},
-    "change": {"normalise_surprise": True},
+    # At the paper's weight, its predictor says "no change" for the first 300,000 steps and more.
+    "change": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01},
     # With no decoder to spare, it sees every sequence whatever the preset.
     "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01, "prediction_share": 1.0},
 }
