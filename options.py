@@ -223,6 +223,14 @@ class StudyOptions:
     report_only: bool = flag(False, "Report on the runs that have finished, and train nothing.")
 
 
+@dataclass(frozen=True)
+class ExplorationOptions:
+    """Comparing explorers"""
+
+    episodes: int = flag(50, "Episodes of each run, with the noise screen and again without.", low=1, high=1_000_000)
+    report_dir: str = flag("studies/exploration", "Where the report goes.")
+
+
 # flag: (another flag, the value without which the first has no effect). A task's weight needs no entry.
 ONLY_MATTERS_WITH: dict[str, tuple[str, Any]] = {
     "maze_size": ("env_name", "maze_procedural"),

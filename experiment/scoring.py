@@ -30,7 +30,11 @@ def batch_size(env_type: str, episodes: int) -> int:
 
 
 def play_episodes(
-    environments: Environments, player: Player, episodes: int, on_episode: Callable[[], object] = lambda: None
+    environments: Environments,
+    player: Player,
+    episodes: int,
+    on_episode: Callable[[], object] = lambda: None,
+    before_step: Callable[[np.ndarray], object] = lambda actions: None,
 ) -> list[Episode]:
     """Each environment plays its own share to the end, since taking the first to finish would favour short episodes.
 
@@ -45,6 +49,7 @@ def play_episodes(
     finished = []
     while quotas.any():
         actions = np.where(quotas > 0, player.act(observations), WAIT).astype(np.int32)
+        before_step(actions)
         step = environments.step(actions)
         player.observe(actions, step)
         observations = step.observations

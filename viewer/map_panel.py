@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from environment.gridworld import GridOverview
-from environment.maze.overview import MazeOverview
+from environment.maze.overview import MazeOverview, wall_segments
 from record.insights import OptionZeroInsight
 from viewer.canvas import RIGHT, Box, Canvas
 from viewer.history import History, centre_of, goal_of
@@ -53,11 +53,7 @@ def _draw_maze(canvas: Canvas, area: Box, maze: MazeOverview) -> None:
     floor = np.where(solid[..., None], WELL, BACKGROUND + maze.floor_colours * 0.03)
     canvas.picture(area, floor.astype(np.uint8))
     if cell >= 4:
-        walls = []
-        for flags, direction in ((maze.walls[::2, 1::2], (1, 0)), (maze.walls[1::2, ::2], (0, 1))):
-            starts = np.argwhere(flags)[:, ::-1]
-            walls.append(np.stack([starts, starts + direction], axis=1))
-        canvas.lines(corner + np.concatenate(walls) * cell, (120, 132, 155), 2 if cell > 16 else 1, smooth=False)
+        canvas.lines(corner + wall_segments(maze.walls) * cell, (120, 132, 155), 2 if cell > 16 else 1, smooth=False)
     if len(maze.apples) <= MOST_APPLES:
         for apple in maze.apples:
             canvas.dot(corner + apple * cell, min(max(cell * 0.09, 1.5), 4), RED)

@@ -24,11 +24,17 @@ def decorate(plan: FloorPlan, noise_screen: bool) -> np.ndarray:
     decor["picture"] = NO_PICTURE
     decor["picture"].flat[hung] = np.arange(len(hung)) % PICTURE_COUNT
 
-    if noise_screen:  # as near the middle of the maze as there is a wall
-        rows, columns = np.nonzero(sides.any(axis=-1))
-        off_centre = (2 * rows + 1 - sides.shape[0]) ** 2 + (2 * columns + 1 - sides.shape[1]) ** 2
-        decor["picture"].flat[walled_cells[off_centre.argmin()]] = NOISE_SCREEN
+    if noise_screen:
+        decor["picture"].flat[screen_cell(plan)] = NOISE_SCREEN
     return decor
+
+
+def screen_cell(plan: FloorPlan) -> int:
+    """Where the noise screen hangs, as row * columns + column: as near the middle as there is a wall."""
+    walled = plan.walled_sides().any(axis=-1)
+    rows, columns = np.nonzero(walled)
+    off_centre = (2 * rows + 1 - walled.shape[0]) ** 2 + (2 * columns + 1 - walled.shape[1]) ** 2
+    return int(np.flatnonzero(walled)[off_centre.argmin()])
 
 
 def number_rooms(plan: FloorPlan) -> np.ndarray:

@@ -16,3 +16,12 @@ class MazeOverview:
     goal: tuple[float, float]
     apples: np.ndarray  # [N, 2] points, of those not yet eaten
     noise_screen: tuple[float, float] | None  # its middle
+
+
+def wall_segments(walls: np.ndarray) -> np.ndarray:
+    """[2 R + 1, 2 C + 1] -> [N, 2, 2]: the two end points of each wall."""
+    segments = []
+    for present, direction in ((walls[::2, 1::2], (1, 0)), (walls[1::2, ::2], (0, 1))):
+        starts = np.argwhere(present)[:, ::-1]
+        segments.append(np.stack([starts, starts + direction], axis=1))
+    return np.concatenate(segments)

@@ -12,7 +12,7 @@ from experiment.study import figures
 from experiment.study.comparison import FEWEST_SEEDS, NO_DIFFERENCE, TOO_FEW_SEEDS, Comparison, compare, t_estimate
 from experiment.study.curves import AXES, Band, score_band
 from experiment.study.results import Results, chosen_flags
-from experiment.study.tables import as_text, markdown_table, write_csv
+from experiment.study.tables import as_number, as_text, markdown_table, with_interval, write_csv
 from flags import Values, spell
 from record.files import replacing
 
@@ -60,7 +60,7 @@ def write_report(results: Results) -> str:
         file.write("\n\n".join(sections) + "\n")
     width = max(map(len, results.arms))
     gist = [
-        f"  {each.arm:<{width}}  {_with_interval(each.estimate):<28}  {each.verdict}"
+        f"  {each.arm:<{width}}  {with_interval(each.estimate):<28}  {each.verdict}"
         for each in findings
         if each.measure == "final_score"
     ]
@@ -97,10 +97,10 @@ def _measure_section(measure: str, findings: Sequence[Finding]) -> list[str]:
         (
             each.arm,
             str(each.estimate.count),
-            _with_interval(each.estimate),
+            with_interval(each.estimate),
             *_comparison_cells(each.comparison),
             each.verdict,
-            ", ".join(map(_number, each.values)),
+            ", ".join(map(as_number, each.values)),
         )
         for each in findings
         if each.measure == measure
@@ -111,18 +111,9 @@ def _measure_section(measure: str, findings: Sequence[Finding]) -> list[str]:
 def _comparison_cells(comparison: Comparison | None) -> tuple[str, str, str]:
     if not comparison:
         return "", "", ""
-    difference = _with_interval(Estimate(comparison.difference, comparison.low, comparison.high, 0))
+    difference = with_interval(Estimate(comparison.difference, comparison.low, comparison.high, 0))
     p_value = "" if math.isnan(comparison.p_value) else f"{comparison.p_value:#.2g}"
     return difference, p_value, f"{comparison.probability_of_beating:.2f}"
-
-
-def _with_interval(estimate: Estimate) -> str:
-    interval = "" if math.isnan(estimate.low) else f" ({_number(estimate.low)} to {_number(estimate.high)})"
-    return _number(estimate.mean) + interval
-
-
-def _number(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
 
 
 def _write_pictures(results: Results, bands: Mapping[tuple[str, str], Band]) -> Iterator[str]:

@@ -36,21 +36,26 @@ def results_of_study(study: Study, failures: Mapping[str, str]) -> Results:
 
 
 def results_of_folders(paths: Sequence[Path], options: StudyOptions) -> Results:
-    """Runs that differ only in their seed form an arm."""
-    folders = {folder.resolve(): folder for path in paths for folder in _run_folders(path)}.values()
-    summaries, remarks = _at_equal_steps(list(folders))
+    summaries, remarks = _at_equal_steps(run_folders(paths))
+    groups = group_into_arms({folder: summary.flags for folder, summary in summaries.items()})
+    arms = {name: [summaries[folder] for folder in folders] for name, folders in groups.items()}
+    destination = Path(options.study_dir or DEFAULT_REPORT_FOLDER).expanduser()
+    return Results(destination, arms, choose_baseline(options.baseline, list(arms)), remarks)
+
+
+def run_folders(paths: Sequence[Path]) -> list[Path]:
+    """Each path is a run folder or a folder of them. One that is named twice counts once."""
+    return list({folder.resolve(): folder for path in paths for folder in _run_folders(path)}.values())
+
+
+def group_into_arms(runs: Mapping[Path, Values]) -> dict[str, list[Path]]:
+    """Runs that differ only in their seed form an arm, which is named after the flags that set it apart."""
     groups: defaultdict[tuple, dict[int, Path]] = defaultdict(dict)
-    for folder, summary in summaries.items():
-        seed = summary.flags["seed"]
-        if (twin := groups[tuple((summary.flags | {"seed": 0}).items())].setdefault(seed, folder)) != folder:
+    for folder, flags in runs.items():
+        if (twin := groups[tuple((flags | {"seed": 0}).items())].setdefault(flags["seed"], folder)) != folder:
             raise UserError(f"{twin} and {folder} have the same flags and seed, so they are not independent runs")
     names = _names([dict(flags) for flags in groups])
-    arms = {
-        name: [summaries[group[seed]] for seed in sorted(group)]
-        for name, group in zip(names, groups.values(), strict=True)
-    }
-    destination = Path(options.study_dir or DEFAULT_REPORT_FOLDER).expanduser()
-    return Results(destination, arms, choose_baseline(options.baseline, names), remarks)
+    return {name: [group[seed] for seed in sorted(group)] for name, group in zip(names, groups.values(), strict=True)}
 
 
 def chosen_flags(arms: Sequence[Values]) -> tuple[Values, list[Values]]:
@@ -73,7 +78,7 @@ def _run_folders(path: Path) -> Iterator[Path]:
     elif inside := [child for child in path.glob("*") if RunFolder(child).config_path.exists()]:
         yield from sorted(inside, key=lambda child: (len(child.name), child.name))  # the fewest flags first
     else:
-        raise UserError(f"{path} is no study file (.toml), no run folder and no folder of run folders")
+        raise UserError(f"{path} is no run folder and no folder of run folders")
 
 
 def _at_equal_steps(folders: Sequence[Path]) -> tuple[dict[Path, Summary], list[tuple[str, str]]]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from experiment.statistics import Estimate
 from record.files import replacing
 
 # An underscore within a word is harmless, and flags are full of them.
@@ -16,6 +17,15 @@ MARKUP = re.compile(r"[\\`*\[\]|~$#@]|:(?! )|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])
 def as_text(text: str) -> str:
     """For the middle of a Markdown line: no emphasis, link, formula, emoji, tag or new cell."""
     return html.escape(MARKUP.sub(r"\\\g<0>", " ".join(text.split())), quote=False)
+
+
+def as_number(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    interval = "" if math.isnan(estimate.low) else f" ({as_number(estimate.low)} to {as_number(estimate.high)})"
+    return as_number(estimate.mean) + interval
 
 
 def markdown_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,0 +1,35 @@
+"""Compares where the surprise policies of some runs go with where a random one does, with and without the noise screen.
+
+python -m experiment.exploration runs/surprise        every run there that has a surprise head
+python -m experiment.exploration runs/A runs/B --episodes 200
+"""
+
+import itertools
+from pathlib import Path
+
+from tqdm import tqdm
+
+import errors
+import flags
+from experiment.exploration.plan import plan_trials
+from experiment.exploration.roaming import roam
+from options import ExplorationOptions
+
+
+@errors.command
+def main(words: list[str]) -> None:
+    paths = list(itertools.takewhile(lambda word: not word.startswith("-"), words))
+    typed = flags.parse(words[len(paths) :] if words else ["--help"], [ExplorationOptions], __doc__)
+    options = flags.fill(ExplorationOptions, typed)
+    plan, trials = plan_trials([Path(path).expanduser() for path in paths])
+    folder = Path(options.report_dir).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    roamings = [roam(trial, plan, options.episodes) for trial in tqdm(trials, unit="trial", leave=False, disable=None)]
+
+    from experiment.exploration.report import write_report  # late: matplotlib and SciPy are slow to load
+
+    print(write_report(folder, plan, roamings))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+
+import configuration
+import evaluate
+from environment.maze.decor import screen_cell
+from environment.maze.rules import ACTION_NAMES
+from experiment.exploration import __main__ as exploration
+from experiment.exploration.plan import plan_trials
+from experiment.exploration.roaming import roam
+from record.checkpoints import Checkpoint, Position
+from record.logs import read_rows
+from record.run_folder import RunFolder
+from tests.environment.maze.playing import make
+
+# The middle cell, where the screen hangs, is cell 1 of 6.
+START_AT_THE_SCREEN = "*******\n*  P  *\n***** *\n*****G*\n*******"
+START_IN_A_CORNER = "*******\n*P    *\n***** *\n*****G*\n*******"
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def call(module, *words):
+        monkeypatch.setattr(sys, "argv", ["command", *map(str, words)])
+        module.main()
+        return capsys.readouterr().out
+
+    return call
+
+
+def run_that_prefers(action, folder, **flags):
+    """A run whose surprise head likes one action, whatever it sees."""
+    run = RunFolder(folder)
+    folder.mkdir(parents=True)
+    run.write_config(configuration.resolve({"use_surprise_pursuit": True, "episode_length": 20} | flags), 0)
+    bias = 100 * (np.array(ACTION_NAMES) == action).astype(np.float32)
+    run.checkpoints.save(Checkpoint(Position(), {"global/surprise_pursuit/advantage/bias": bias}), keep=2)
+    return folder
+
+
+@pytest.mark.parametrize(("level", "home", "at_screen"), [(START_AT_THE_SCREEN, 1, 100), (START_IN_A_CORNER, 0, 0)])
+def test_a_policy_that_spins_stays_where_it_starts(tmp_path, level, home, at_screen):
+    plan, trials = plan_trials([run_that_prefers("look right", tmp_path / "run", env_name="own", level_text=level)])
+    roaming = roam(trials[-1], plan, episodes=30)
+    assert roaming.percent_in_cells.flat[home] == pytest.approx(100, abs=3)  # its few random steps may drift
+    assert roaming.percent_at_screen == pytest.approx(at_screen, abs=3)
+    assert roaming.percent_turning == pytest.approx(95 + 5 / 3, abs=2.5)
+    assert roaming.cells_visited == pytest.approx(1, abs=0.15)
+
+
+def test_the_screen_hangs_on_a_wall_of_the_cell_that_is_counted(tmp_path):
+    plan, _ = plan_trials([run_that_prefers("back", tmp_path / "run")])
+    row, column = divmod(screen_cell(plan), plan.open_cells.shape[1])
+    screen = make(noise_screen=True)[0].overview(0).noise_screen
+    assert np.abs(np.subtract(screen, (column + 0.5, row + 0.5))).sum() == 0.5
+
+
+def test_the_report_groups_seeds_and_agrees_with_evaluate(tmp_path, command):
+    for seed in (3, 4):
+        run_that_prefers("forward", tmp_path / f"runs/{seed}", seed=seed, init_from=f"parent-{seed}")
+    run_that_prefers("forward", tmp_path / "runs/headless", use_surprise_pursuit=False)
+    table = command(exploration, "runs", "--episodes=51", "--report_dir=out")  # two rounds, of 26 and 25
+    assert [line.split(" | ")[:3] for line in table.splitlines()[2:-1]] == [
+        [f"| {player}", screen, "2"]
+        for player in ("random policy", "surprise policy: plain")
+        for screen in ("off", "on")
+    ]
+    rows = [row for row in read_rows(tmp_path / "out/exploration.csv") if row["seed"] == "4"]
+    assert [row["noise_screen"] for row in rows] == ["False", "True"] * 2
+    for row, policy in ((rows[0], "random"), (rows[3], "surprise")):
+        words = ("--checkpoint_dir=runs/4", f"--policy={policy}", f"--noise_screen={row['noise_screen']}")
+        scored = json.loads(command(evaluate, *words, "--seed=4", "--episodes=51", "--json"))
+        assert float(row["cells_visited"]) == pytest.approx(scored["cells_visited"])
+    assert float(rows[0]["percent_turning"]) == pytest.approx(100 / 3, abs=4)
+    assert float(rows[3]["percent_turning"]) == pytest.approx(5 / 3, abs=1.2)
+    assert (tmp_path / "out/exploration.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("runs", "cause"),
+    [
+        ([], "no run folder"),
+        ([{"use_surprise_pursuit": False}], "--use_surprise_pursuit"),
+        ([{}, {"env_name": "maze_tiny"}], "different levels"),
+        ([{"env_name": "maze_procedural"}], "fixed walls"),
+        ([{"env_type": "lab"}], "no built-in maze"),
+    ],
+)
+def test_refusals_write_nothing(tmp_path, command, runs, cause):
+    for index, flags in enumerate(runs):
+        run_that_prefers("back", tmp_path / f"runs/{index}", **flags)
+    with pytest.raises(SystemExit, match=cause):
+        command(exploration, "runs")
+    assert not (tmp_path / "studies").exists()
