@@ -15,6 +15,7 @@ class ProgressBar:
     def __init__(self, step: int, last_step: int, deadline: float) -> None:
         self._last_step, self._deadline = last_step, deadline
         self._last_line = -float("inf")
+        self._warm = False  # the first update compiles its kernels, so its pace would predict days for hours
         tqdm.set_lock(threading.RLock())  # its own is a semaphore, with a tracker process that outlives a kill
         self._bar = tqdm(
             initial=step,
@@ -30,10 +31,9 @@ class ProgressBar:
         now = time.monotonic()
         seconds_left = max(0.0, min((self._last_step - position.step) / steps_per_second, self._deadline - now))
         score = "-" if position.score is None else f"{position.score:.2f}"
-        text = (
-            f"step {position.step:,}/{self._last_step:,}  {steps_per_second:,.0f} steps/s  "
-            f"score {score}  {tqdm.format_interval(seconds_left)} left"
-        )
+        pace = f"{steps_per_second:,.0f} steps/s  {tqdm.format_interval(seconds_left)} left"
+        text = f"step {position.step:,}/{self._last_step:,}  score {score}  {pace if self._warm else 'warming up'}"
+        self._warm = True
         if not self._bar.disable:
             self._bar.n = min(position.step, self._last_step)
             self._bar.set_description_str(text)
