@@ -89,7 +89,10 @@ class Summary:
             lists = [name for name, value in document.items() if isinstance(value, list)]
             names = dict.fromkeys(["episodes", "score", "smoothed_score", "cpu_time", *lists])
             curves = {name: np.array(document[name], float).reshape(BINS) for name in names}
-            return cls(configuration.from_values(document["flags"]).values(), int(document["steps"]), curves)
+            flags = configuration.from_values(document["flags"]).values()
+            # A task that is newer than the run was off in it, whatever its default is now.
+            flags |= {name: False for name in flags.keys() - document["flags"].keys() if name.startswith("use_")}
+            return cls(flags, int(document["steps"]), curves)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{path} is not a run's summary ({error!r}); restore or delete it") from None
 

@@ -145,6 +145,16 @@ def test_a_summary_from_before_a_change_of_the_preset_is_refused(monkeypatch):
         planned(str(FILE)).runs[0].summary()
 
 
+def test_a_summary_from_before_a_task_that_is_now_on_by_default_is_refused():
+    run = study_of(FILE, "seeds = 1").runs[0]
+    finish(run, 4.0)
+    document = json.loads(run.summary_path.read_text())
+    del document["flags"]["use_pixel_change"]
+    run.summary_path.write_text(json.dumps(document))
+    with pytest.raises(UserError, match="trained with --use_pixel_change=false"):
+        run.summary()
+
+
 def test_a_summary_outlives_a_new_flag_but_not_damage():
     run = study_of(FILE, "seeds = 1").runs[0]
     finish(run, 4.0)
