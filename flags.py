@@ -81,6 +81,11 @@ def spell(name: str, value: object) -> str:
     return f"--{name}={str(value).lower() if isinstance(value, bool) else value}"
 
 
+def spell_all(values: Mapping[str, object]) -> str:
+    """For people to read, so without the text of a level."""
+    return " ".join(spell(name, value) for name, value in values.items() if name != "level_text")
+
+
 def parse(words: Sequence[str], groups: Sequence[Any], usage: str = "") -> Values:
     """Returns the flags that were typed, and only those. Answers --help and exits."""
     if "--help" in words or "-h" in words:

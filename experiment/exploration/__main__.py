@@ -1,6 +1,6 @@
 """Compares where the surprise policies of some runs go with where a random one does, with and without the noise screen.
 
-python -m experiment.exploration runs/surprise        every run there that has a surprise head
+python -m experiment.exploration runs                 every run there that has a surprise head
 python -m experiment.exploration runs/A runs/B --episodes 200
 """
 
@@ -19,12 +19,15 @@ from options import ExplorationOptions
 @errors.command
 def main(words: list[str]) -> None:
     paths = list(itertools.takewhile(lambda word: not word.startswith("-"), words))
+    if words and not paths and not {"--help", "-h"} & set(words):
+        raise errors.UserError("name the run folders first, and then the flags")
     typed = flags.parse(words[len(paths) :] if words else ["--help"], [ExplorationOptions], __doc__)
     options = flags.fill(ExplorationOptions, typed)
-    plan, trials = plan_trials([Path(path).expanduser() for path in paths])
+    plan = plan_trials([Path(path).expanduser() for path in paths])
     folder = Path(options.report_dir).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
-    roamings = [roam(trial, plan, options.episodes) for trial in tqdm(trials, unit="trial", leave=False, disable=None)]
+    trials = tqdm(plan.trials, unit="trial", leave=False, disable=None)
+    roamings = [roam(trial, plan.maze, options.episodes) for trial in trials]
 
     from experiment.exploration.report import write_report  # late: matplotlib and SciPy are slow to load
 

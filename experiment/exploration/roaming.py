@@ -17,6 +17,7 @@ from experiment.scoring import batch_size, play_episodes
 class Roaming:
     arm: str
     seed: int
+    training_steps: int  # behind the checkpoint that played
     noise_screen: bool
     episodes: int
     cells_visited: float  # in an episode
@@ -25,11 +26,11 @@ class Roaming:
     percent_in_cells: np.ndarray  # [R, C]
 
 
-def roam(trial: Trial, plan: FloorPlan, episodes: int) -> Roaming:
+def roam(trial: Trial, maze: FloorPlan, episodes: int) -> Roaming:
     contestant = trial.contestant
     with contestant.start(batch_size("maze", episodes)) as (environments, player):
         mazes = cast(Mazes, environments)
-        steps = np.zeros((plan.open_cells.size, mazes.spec.action_count))  # in each cell, with each action
+        steps = np.zeros((maze.open_cells.size, mazes.spec.action_count))  # in each cell, with each action
 
         def count(actions: np.ndarray) -> None:
             playing = actions != WAIT
@@ -40,10 +41,11 @@ def roam(trial: Trial, plan: FloorPlan, episodes: int) -> Roaming:
     return Roaming(
         arm=trial.arm,
         seed=contestant.choice.seed,
+        training_steps=contestant.checkpoint.step if contestant.checkpoint else 0,
         noise_screen=contestant.environment.noise_screen,
         episodes=episodes,
         cells_visited=float(np.mean([episode.counters["cells_visited"] for episode in played])),
-        percent_at_screen=float(percent[screen_cell(plan)].sum()),
+        percent_at_screen=float(percent[screen_cell(maze)].sum()),
         percent_turning=float(percent[:, np.char.startswith(mazes.spec.action_names, "look")].sum()),
-        percent_in_cells=percent.sum(1).reshape(plan.open_cells.shape),
+        percent_in_cells=percent.sum(1).reshape(maze.open_cells.shape),
     )

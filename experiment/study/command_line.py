@@ -36,8 +36,6 @@ def read_command_line(words: list[str], usage: str) -> Request:
     overrides |= _swept(options.sweep, overrides)
 
     if not any(_is_study_file(path.name) for path in paths):
-        if strays := [path for path in paths if not path.is_dir()]:
-            raise UserError(f"{strays[0]} is no study file (.toml) and no run folder")
         if paths and (unused := typed.keys() - {"baseline", "study_dir", "report_only"}):
             raise UserError(f"--{min(unused)} has no use in a report on run folders; a study file ends in .toml")
         return Request(None, paths, options, overrides)

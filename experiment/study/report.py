@@ -13,7 +13,7 @@ from experiment.study.comparison import FEWEST_SEEDS, NO_DIFFERENCE, TOO_FEW_SEE
 from experiment.study.curves import AXES, Band, score_band
 from experiment.study.results import Results, chosen_flags
 from experiment.study.tables import as_number, as_text, markdown_table, with_interval, write_csv
-from flags import Values, spell
+from flags import spell_all
 from record.files import replacing
 
 MEASURES = {
@@ -153,7 +153,7 @@ def _arms_section(results: Results) -> list[str]:
     rows = [
         (
             arm,
-            _spelt(flags),
+            spell_all(flags),
             ", ".join(str(run.flags["seed"]) for run in runs),
             f"{runs[0].steps:,}",
             f"{np.mean([run.cpu_time for run in runs]) / 60:.1f}",
@@ -162,14 +162,10 @@ def _arms_section(results: Results) -> list[str]:
     ]
     return [
         "## The arms",
-        f"Flags of every arm: {as_text(_spelt(shared)) or 'the defaults'}",
+        f"Flags of every arm: {as_text(spell_all(shared)) or 'the defaults'}",
         markdown_table(("Arm", "Its own flags", "Seeds", "Steps", "CPU minutes a run"), rows),
         "The numbers are also in [arms.csv](arms.csv), [runs.csv](runs.csv) and [curves.csv](curves.csv).",
     ]
-
-
-def _spelt(flags: Values) -> str:
-    return " ".join(spell(name, value) for name, value in flags.items() if name != "level_text")
 
 
 def _write_csv_files(results: Results, findings: Sequence[Finding], bands: Mapping[tuple[str, str], Band]) -> None:

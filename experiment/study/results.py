@@ -36,16 +36,16 @@ def results_of_study(study: Study, failures: Mapping[str, str]) -> Results:
 
 
 def results_of_folders(paths: Sequence[Path], options: StudyOptions) -> Results:
-    summaries, remarks = _at_equal_steps(run_folders(paths))
+    summaries, remarks = _at_equal_steps(run_folders(paths, "study file (.toml)"))
     groups = group_into_arms({folder: summary.flags for folder, summary in summaries.items()})
     arms = {name: [summaries[folder] for folder in folders] for name, folders in groups.items()}
     destination = Path(options.study_dir or DEFAULT_REPORT_FOLDER).expanduser()
     return Results(destination, arms, choose_baseline(options.baseline, list(arms)), remarks)
 
 
-def run_folders(paths: Sequence[Path]) -> list[Path]:
-    """Each path is a run folder or a folder of them. One that is named twice counts once."""
-    return list({folder.resolve(): folder for path in paths for folder in _run_folders(path)}.values())
+def run_folders(paths: Sequence[Path], *other_kinds: str) -> list[Path]:
+    """Each path is a run folder or a folder of them. `other_kinds` tell the refusal what else the command takes."""
+    return list({folder.resolve(): folder for path in paths for folder in _run_folders(path, other_kinds)}.values())
 
 
 def group_into_arms(runs: Mapping[Path, Values]) -> dict[str, list[Path]]:
@@ -72,13 +72,13 @@ def _names(arms: Sequence[Values]) -> list[str]:
     ]
 
 
-def _run_folders(path: Path) -> Iterator[Path]:
+def _run_folders(path: Path, other_kinds: Sequence[str]) -> Iterator[Path]:
     if RunFolder(path).config_path.exists():
         yield path
     elif inside := [child for child in path.glob("*") if RunFolder(child).config_path.exists()]:
         yield from sorted(inside, key=lambda child: (len(child.name), child.name))  # the fewest flags first
     else:
-        raise UserError(f"{path} is no run folder and no folder of run folders")
+        raise UserError(f"{path} is no {' and no '.join([*other_kinds, 'run folder', 'folder of run folders'])}")
 
 
 def _at_equal_steps(folders: Sequence[Path]) -> tuple[dict[Path, Summary], list[tuple[str, str]]]:

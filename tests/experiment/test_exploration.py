@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import configuration
 import evaluate
@@ -10,7 +11,8 @@ from environment.maze.decor import screen_cell
 from environment.maze.rules import ACTION_NAMES
 from experiment.exploration import __main__ as exploration
 from experiment.exploration.plan import plan_trials
-from experiment.exploration.roaming import roam
+from experiment.exploration.report import write_report
+from experiment.exploration.roaming import Roaming, roam
 from record.checkpoints import Checkpoint, Position
 from record.logs import read_rows
 from record.run_folder import RunFolder
@@ -45,8 +47,8 @@ def run_that_prefers(action, folder, **flags):
 
 @pytest.mark.parametrize(("level", "home", "at_screen"), [(START_AT_THE_SCREEN, 1, 100), (START_IN_A_CORNER, 0, 0)])
 def test_a_policy_that_spins_stays_where_it_starts(tmp_path, level, home, at_screen):
-    plan, trials = plan_trials([run_that_prefers("look right", tmp_path / "run", env_name="own", level_text=level)])
-    roaming = roam(trials[-1], plan, episodes=30)
+    plan = plan_trials([run_that_prefers("look right", tmp_path / "run", env_name="own", level_text=level)])
+    roaming = roam(plan.trials[-1], plan.maze, episodes=30)
     assert roaming.percent_in_cells.flat[home] == pytest.approx(100, abs=3)  # its few random steps may drift
     assert roaming.percent_at_screen == pytest.approx(at_screen, abs=3)
     assert roaming.percent_turning == pytest.approx(95 + 5 / 3, abs=2.5)
@@ -54,8 +56,8 @@ def test_a_policy_that_spins_stays_where_it_starts(tmp_path, level, home, at_scr
 
 
 def test_the_screen_hangs_on_a_wall_of_the_cell_that_is_counted(tmp_path):
-    plan, _ = plan_trials([run_that_prefers("back", tmp_path / "run")])
-    row, column = divmod(screen_cell(plan), plan.open_cells.shape[1])
+    maze = plan_trials([run_that_prefers("back", tmp_path / "run")]).maze
+    row, column = divmod(screen_cell(maze), maze.open_cells.shape[1])
     screen = make(noise_screen=True)[0].overview(0).noise_screen
     assert np.abs(np.subtract(screen, (column + 0.5, row + 0.5))).sum() == 0.5
 
@@ -65,10 +67,8 @@ def test_the_report_groups_seeds_and_agrees_with_evaluate(tmp_path, command):
         run_that_prefers("forward", tmp_path / f"runs/{seed}", seed=seed, init_from=f"parent-{seed}")
     run_that_prefers("forward", tmp_path / "runs/headless", use_surprise_pursuit=False)
     table = command(exploration, "runs", "--episodes=51", "--report_dir=out")  # two rounds, of 26 and 25
-    assert [line.split(" | ")[:3] for line in table.splitlines()[2:-1]] == [
-        [f"| {player}", screen, "2"]
-        for player in ("random policy", "surprise policy: plain")
-        for screen in ("off", "on")
+    assert [line.split(" | ")[:4] for line in table.splitlines()[2:-1:3]] == [
+        [f"| {player}", "0", "2", "off"] for player in ("random policy", "surprise policy: plain")
     ]
     rows = [row for row in read_rows(tmp_path / "out/exploration.csv") if row["seed"] == "4"]
     assert [row["noise_screen"] for row in rows] == ["False", "True"] * 2
@@ -79,6 +79,26 @@ def test_the_report_groups_seeds_and_agrees_with_evaluate(tmp_path, command):
     assert float(rows[0]["percent_turning"]) == pytest.approx(100 / 3, abs=4)
     assert float(rows[3]["percent_turning"]) == pytest.approx(5 / 3, abs=1.2)
     assert (tmp_path / "out/exploration.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_run_and_one_that_went_on_from_it_are_two_arms(tmp_path):
+    runs = [run_that_prefers("back", tmp_path / "parent"), run_that_prefers("back", tmp_path / "child", init_from="x")]
+    assert len({trial.arm for trial in plan_trials(runs).trials}) == 3
+
+
+def test_the_screens_effect_is_paired_by_seed(tmp_path):
+    plan = plan_trials([run_that_prefers("back", tmp_path / "run", gamma=0.5)])
+    visited = {False: [10, 20, 30], True: [9, 18, 27]}
+    roamings = [
+        Roaming("arm", seed, 100 + seed, shown, 1, visited[shown][seed], 0, 0, np.ones(plan.maze.open_cells.shape))
+        for seed in range(3)
+        for shown in (False, True)
+    ]
+    low, high = stats.ttest_rel(visited[True], visited[False]).confidence_interval()
+    table = write_report(tmp_path, plan, roamings)
+    assert f"| on less off | -2.00 ({low:.2f} to {high:.2f}) |" in table
+    assert "| arm | 100 to 102 | 3 | off | 20.00 (0 to 44.84) |" in table
+    assert "--gamma=0.5" in (tmp_path / "exploration.md").read_text()
 
 
 @pytest.mark.parametrize(
