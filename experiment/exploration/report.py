@@ -15,7 +15,7 @@ from environment.maze.decor import screen_cell
 from environment.maze.overview import wall_segments
 from environment.maze.plan import FloorPlan
 from experiment.exploration.plan import Plan
-from experiment.exploration.roaming import Roaming
+from experiment.exploration.roaming import Roaming, picture_cells
 from experiment.statistics import CONFIDENCE
 from experiment.study.comparison import t_estimate
 from experiment.study.tables import as_text, markdown_table, with_interval, write_csv
@@ -27,7 +27,8 @@ Groups = Mapping[tuple[str, bool], Sequence[Roaming]]  # by arm and screen, with
 MEASURES = {
     "cells_visited": "Cells visited in an episode",
     "percent_at_screen": "% of steps in the screen's cell",
-    "percent_turning": "% of steps turning",
+    "percent_at_pictures": "% in cells with a picture",
+    "percent_turning": "% turning",
 }
 
 
@@ -87,10 +88,11 @@ def _maps(maze: FloorPlan, groups: Groups) -> Figure:
         percent = np.ma.masked_array(np.maximum(percent, even / 10), ~maze.open_cells)
         image = panel.imshow(percent, norm=scale, cmap="magma", extent=(0, columns, rows, 0))
         panel.add_collection(LineCollection(list(wall_segments(maze.walls)), colors="white", clip_on=False))
+        panel.plot(*(np.argwhere(picture_cells(maze)) + 0.5).T[::-1], ".", color="limegreen")
         panel.plot(screen_column + 0.5, screen_row + 0.5, "s", color="cyan", fillstyle="full" if shown else "none")
         title = f"{textwrap.fill(arm, 60)}\nscreen {'on' if shown else 'off'}"
         panel.set_title(title, fontsize="small", parse_math=False)
         panel.set_axis_off()
-    label = "% of steps; the square marks the screen's cell"
+    label = "% of steps; a square marks the screen's cell, and a dot a picture's"
     figure.colorbar(image, ax=panels, label=label, format="%g", extend="both", aspect=15 * len(panels))
     return figure

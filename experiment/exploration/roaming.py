@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from environment.interface import WAIT
-from environment.maze.decor import screen_cell
+from environment.maze.decor import decorate, screen_cell
 from environment.maze.mazes import Mazes
 from environment.maze.plan import FloorPlan
 from experiment.exploration.plan import Trial
@@ -22,8 +22,14 @@ class Roaming:
     episodes: int
     cells_visited: float  # in an episode
     percent_at_screen: float  # of the steps, in the cell where the screen hangs or would hang
+    percent_at_pictures: float  # in the other cells that have a picture on a wall
     percent_turning: float
     percent_in_cells: np.ndarray  # [R, C]
+
+
+def picture_cells(maze: FloorPlan) -> np.ndarray:
+    """[R, C] bool. The screen's cell is never one, so that both sides of a comparison count the same cells."""
+    return decorate(maze, noise_screen=True)["picture"] >= 0
 
 
 def roam(trial: Trial, maze: FloorPlan, episodes: int) -> Roaming:
@@ -46,6 +52,7 @@ def roam(trial: Trial, maze: FloorPlan, episodes: int) -> Roaming:
         episodes=episodes,
         cells_visited=float(np.mean([episode.counters["cells_visited"] for episode in played])),
         percent_at_screen=float(percent[screen_cell(maze)].sum()),
+        percent_at_pictures=float(percent[picture_cells(maze).ravel()].sum()),
         percent_turning=float(percent[:, np.char.startswith(mazes.spec.action_names, "look")].sum()),
         percent_in_cells=percent.sum(1).reshape(maze.open_cells.shape),
     )

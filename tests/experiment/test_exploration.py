@@ -9,6 +9,7 @@ import configuration
 import evaluate
 from environment.maze.decor import screen_cell
 from environment.maze.rules import ACTION_NAMES
+from environment.maze.survey import measure_shape
 from experiment.exploration import __main__ as exploration
 from experiment.exploration.plan import plan_trials
 from experiment.exploration.report import write_report
@@ -55,6 +56,12 @@ def test_a_policy_that_spins_stays_where_it_starts(tmp_path, level, home, at_scr
     assert roaming.cells_visited == pytest.approx(1, abs=0.15)
 
 
+def test_a_random_walk_is_at_the_pictures_as_often_as_their_cells_are_common(tmp_path):
+    plan = plan_trials([run_that_prefers("back", tmp_path / "run", episode_length=100)])
+    roaming = roam(plan.trials[0], plan.maze, episodes=300)
+    assert roaming.percent_at_pictures == pytest.approx(100 * measure_shape(plan.maze).pictures / 50, abs=8)
+
+
 def test_the_screen_hangs_on_a_wall_of_the_cell_that_is_counted(tmp_path):
     maze = plan_trials([run_that_prefers("back", tmp_path / "run")]).maze
     row, column = divmod(screen_cell(maze), maze.open_cells.shape[1])
@@ -90,7 +97,7 @@ def test_the_screens_effect_is_paired_by_seed(tmp_path):
     plan = plan_trials([run_that_prefers("back", tmp_path / "run", gamma=0.5)])
     visited = {False: [10, 20, 30], True: [9, 18, 27]}
     roamings = [
-        Roaming("arm", seed, 100 + seed, shown, 1, visited[shown][seed], 0, 0, np.ones(plan.maze.open_cells.shape))
+        Roaming("arm", seed, 100 + seed, shown, 1, visited[shown][seed], 0, 0, 0, np.ones(plan.maze.open_cells.shape))
         for seed in range(3)
         for shown in (False, True)
     ]
