@@ -10,8 +10,9 @@ import numpy as np
 from experiment.statistics import CONFIDENCE, Estimate
 from experiment.study import figures
 from experiment.study.comparison import FEWEST_SEEDS, NO_DIFFERENCE, TOO_FEW_SEEDS, Comparison, compare, t_estimate
-from experiment.study.curves import AXES, Band, score_band
+from experiment.study.curves import AXES, POOLED_BINS, Band, score_band
 from experiment.study.results import Results, chosen_flags
+from experiment.study.summary import BINS
 from experiment.study.tables import as_number, as_text, markdown_table, with_interval, write_csv
 from flags import spell_all
 from record.files import replacing
@@ -121,7 +122,8 @@ def _write_pictures(results: Results, bands: Mapping[tuple[str, str], Band]) -> 
         (
             "scores.png",
             "Score against steps and CPU time",
-            f"The mean over seeds, with a {CONFIDENCE:.0%} bootstrap band. With few seeds such a band is too narrow, "
+            f"The mean over seeds, with a {CONFIDENCE:.0%} bootstrap band. Each point pools the episodes of the "
+            f"{POOLED_BINS / BINS:.0%} of a run around it. With few seeds such a band is too narrow, "
             "so take verdicts from the tables. CPU time is the trainer's, without Lab's or Gymnasium's processes, "
             "and compares only between runs on the same kind of machine.",
             figures.scores(results.arms, bands),

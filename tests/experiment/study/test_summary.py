@@ -63,3 +63,8 @@ def test_the_band_is_a_bootstrap_across_seeds_and_ends_with_the_fastest_run():
     assert (band.x[0], band.x[-1]) == (0.1, 5)
     assert band.mean == pytest.approx(6.2)
     assert (band.low[0], band.high[0]) == pytest.approx(tuple(reference), abs=0.65)
+
+
+def test_a_point_of_the_band_pools_the_episodes_within_two_stretches():
+    band = score_band([summary_of([10, 10, 10, 30, 60, 1000], [0, 0, 0, 8, 5, 7])], "steps")
+    assert (band.x.tolist(), band.mean.tolist()) == ([10, 30, 60, 1000], [2, 2, 5, 7])
