@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,19 @@ from tests.commands import TINY_UNREAL, run
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def call_main(monkeypatch, capsys, tmp_path):
+    """Runs an entry point in this process, which has TensorFlow loaded already, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(module, *words):
+        monkeypatch.setattr(sys, "argv", [module.__file__, *map(str, words)])
+        module.main()
+        return capsys.readouterr().out
+
+    return call
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,4 @@
+import functools
 import json
 import subprocess
 import sys
@@ -13,16 +14,8 @@ from tests.commands import ROOT, run
 
 
 @pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Runs the entry point in this process, which has TensorFlow loaded already, and returns what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def call(*words):
-        monkeypatch.setattr(sys, "argv", ["evaluate.py", *words])
-        evaluate.main()
-        return capsys.readouterr().out
-
-    return call
+def command(call_main):
+    return functools.partial(call_main, evaluate)
 
 
 def test_a_run_scores_the_same_in_every_process(surprise_run, command):

@@ -83,12 +83,13 @@ def _maps(maze: FloorPlan, groups: Groups) -> Figure:
     even = 100 / maze.open_cells.sum()
     scale = LogNorm(even / 10, min(even * 10, 100), clip=True)
     screen_row, screen_column = divmod(screen_cell(maze), columns)
+    walls, pictures = list(wall_segments(maze.walls)), np.argwhere(picture_cells(maze)) + 0.5
     for panel, ((arm, shown), trials) in zip(panels.flat, groups.items(), strict=True):
         percent = np.mean([trial.percent_in_cells for trial in trials], 0)
         percent = np.ma.masked_array(np.maximum(percent, even / 10), ~maze.open_cells)
         image = panel.imshow(percent, norm=scale, cmap="magma", extent=(0, columns, rows, 0))
-        panel.add_collection(LineCollection(list(wall_segments(maze.walls)), colors="white", clip_on=False))
-        panel.plot(*(np.argwhere(picture_cells(maze)) + 0.5).T[::-1], ".", color="limegreen")
+        panel.add_collection(LineCollection(walls, colors="white", clip_on=False))
+        panel.plot(pictures[:, 1], pictures[:, 0], ".", color="limegreen")
         panel.plot(screen_column + 0.5, screen_row + 0.5, "s", color="cyan", fillstyle="full" if shown else "none")
         title = f"{textwrap.fill(arm, 60)}\nscreen {'on' if shown else 'off'}"
         panel.set_title(title, fontsize="small", parse_math=False)

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import numpy as np
 import pytest
@@ -22,18 +21,6 @@ from tests.environment.maze.playing import make
 # The middle cell, where the screen hangs, is cell 1 of 6.
 START_AT_THE_SCREEN = "*******\n*  P  *\n***** *\n*****G*\n*******"
 START_IN_A_CORNER = "*******\n*P    *\n***** *\n*****G*\n*******"
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def call(module, *words):
-        monkeypatch.setattr(sys, "argv", ["command", *map(str, words)])
-        module.main()
-        return capsys.readouterr().out
-
-    return call
 
 
 def run_that_prefers(action, folder, **flags):
@@ -69,11 +56,11 @@ def test_the_screen_hangs_on_a_wall_of_the_cell_that_is_counted(tmp_path):
     assert np.abs(np.subtract(screen, (column + 0.5, row + 0.5))).sum() == 0.5
 
 
-def test_the_report_groups_seeds_and_agrees_with_evaluate(tmp_path, command):
+def test_the_report_groups_seeds_and_agrees_with_evaluate(tmp_path, call_main):
     for seed in (3, 4):
         run_that_prefers("forward", tmp_path / f"runs/{seed}", seed=seed, init_from=f"parent-{seed}")
     run_that_prefers("forward", tmp_path / "runs/headless", use_surprise_pursuit=False)
-    table = command(exploration, "runs", "--episodes=51", "--report_dir=out")  # two rounds, of 26 and 25
+    table = call_main(exploration, "runs", "--episodes=51", "--report_dir=out")  # two rounds, of 26 and 25
     assert [line.split(" | ")[:4] for line in table.splitlines()[2:-1:3]] == [
         [f"| {player}", "0", "2", "off"] for player in ("random policy", "surprise policy: plain")
     ]
@@ -81,7 +68,7 @@ def test_the_report_groups_seeds_and_agrees_with_evaluate(tmp_path, command):
     assert [row["noise_screen"] for row in rows] == ["False", "True"] * 2
     for row, policy in ((rows[0], "random"), (rows[3], "surprise")):
         words = ("--checkpoint_dir=runs/4", f"--policy={policy}", f"--noise_screen={row['noise_screen']}")
-        scored = json.loads(command(evaluate, *words, "--seed=4", "--episodes=51", "--json"))
+        scored = json.loads(call_main(evaluate, *words, "--seed=4", "--episodes=51", "--json"))
         assert float(row["cells_visited"]) == pytest.approx(scored["cells_visited"])
     assert float(rows[0]["percent_turning"]) == pytest.approx(100 / 3, abs=4)
     assert float(rows[3]["percent_turning"]) == pytest.approx(5 / 3, abs=1.2)
@@ -118,9 +105,9 @@ def test_the_screens_effect_is_paired_by_seed(tmp_path):
         ([{"env_type": "lab"}], "no built-in maze"),
     ],
 )
-def test_refusals_write_nothing(tmp_path, command, runs, cause):
+def test_refusals_write_nothing(tmp_path, call_main, runs, cause):
     for index, flags in enumerate(runs):
         run_that_prefers("back", tmp_path / f"runs/{index}", **flags)
     with pytest.raises(SystemExit, match=cause):
-        command(exploration, "runs")
+        call_main(exploration, "runs")
     assert not (tmp_path / "studies").exists()

@@ -145,22 +145,24 @@ def test_a_summary_from_before_a_change_of_the_preset_is_refused(monkeypatch):
         planned(str(FILE)).runs[0].summary()
 
 
-def test_a_summary_from_before_a_task_that_is_now_on_by_default_is_refused():
+def finished_before(flag):
+    """A run whose summary is older than this flag, and the summary's JSON."""
     run = study_of(FILE, "seeds = 1").runs[0]
     finish(run, 4.0)
     document = json.loads(run.summary_path.read_text())
-    del document["flags"]["use_pixel_change"]
+    del document["flags"][flag]
     run.summary_path.write_text(json.dumps(document))
+    return run, document
+
+
+def test_a_summary_from_before_a_task_that_is_now_on_by_default_is_refused():
+    run, _ = finished_before("use_pixel_change")
     with pytest.raises(UserError, match="trained with --use_pixel_change=false"):
         run.summary()
 
 
 def test_a_summary_outlives_a_new_flag_but_not_damage():
-    run = study_of(FILE, "seeds = 1").runs[0]
-    finish(run, 4.0)
-    document = json.loads(run.summary_path.read_text())
-    del document["flags"]["use_self_imitation"]
-    run.summary_path.write_text(json.dumps(document))
+    run, document = finished_before("use_self_imitation")
     assert run.summary().final_score == 4.0
     for damaged in ("<<<<<<< HEAD", "[]", json.dumps(document | {"score": [1]})):
         run.summary_path.write_text(damaged)
