@@ -10,7 +10,7 @@ The window lists its keys. The environment's flags default to those of the run.
 from pathlib import Path
 
 import errors
-import flags
+from config import flags
 from experiment.contestant import find_contestant
 from options import ChoiceOptions, DisplayOptions, EnvironmentOptions
 from viewer.destinations import frames_destination, video_destination

@@ -12,7 +12,7 @@ import json
 from tqdm import tqdm
 
 import errors
-import flags
+from config import flags
 from experiment.contestant import find_contestant
 from experiment.score_report import as_json, as_table
 from experiment.scoring import batch_size, play_episodes, summarise

@@ -6,8 +6,8 @@
 Defaults are UNREAL's. Another agent or a preset changes some of them; the run's config.json has them all.
 """
 
-import flags
-from configuration import TRAINING_GROUPS
+from config import flags
+from config.configuration import TRAINING_GROUPS
 from errors import command
 from record.run_folder import RunFolder
 

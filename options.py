@@ -1,9 +1,9 @@
-"""Every flag once, with its default, help and range. presets.py lays other defaults over these."""
+"""Every flag once, with its default, help and range. The presets in config/ lay other defaults over these."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from flags import flag
+from config.flags import flag
 
 DEFAULT_LEVELS = {"maze": "maze_random_goal_01", "lab": "nav_maze_random_goal_01", "gym": "", "gridworld": "gridworld"}
 
@@ -13,7 +13,11 @@ class RunOptions:
     """The run"""
 
     agent: str = flag("unreal", "Which agent to train.", choices=("unreal", "optionzero"))
-    preset: str = flag("none", "A named set of flags; typed flags override it.", choices=("none", "fast", "paper"))
+    preset: str = flag(
+        "none",
+        "A named set of flags; typed flags override it.",
+        choices=("none", "paper", "fast", "small", "navigator"),
+    )
     seed: int = flag(0, "Seeds the weights, the environments and all sampling.", low=0, high=2**31 - 1)
     max_time_step: int = flag(25_000_000, "Steps to train for. A step is one action in one environment.", low=1)
     envs_per_worker: int = flag(
@@ -61,9 +65,28 @@ class EnvironmentOptions:
     episode_length: int = flag(0, "Steps until an episode times out; 0 is the level's own limit.", low=0, high=10**9)
     maze_size: int = flag(7, "Cells along each side of maze_procedural.", low=3, high=500)
     noise_screen: bool = flag(False, "Hang a screen of fresh noise on a wall of the built-in maze.")
-    frame_size: int = flag(84, "Side of the frames that the agent sees. UNREAL needs 84.", low=16, high=256)
+    frame_size: int = flag(84, "Side of the pictures that the agent sees.", low=16, high=256)
     grid_planes: bool = flag(False, "GridWorld shows the OptionZero paper's five planes, not a one-hot cell.")
+    env_kwargs: str = flag("", "Arguments of a Gymnasium environment, as in '{\"size\": 8}' or 'size=8, walls=True'.")
+    env_wrappers: str = flag("", "Gymnasium wrappers, innermost first, as dotted paths with commas between.")
+    observation: str = flag("", "Overrides how a Gymnasium observation is read; see docs/environments.md.")
+    lab_actions: str = flag(
+        "paper", "Lab's actions: the paper's six, or DMLab-30's nine.", choices=("paper", "dmlab30")
+    )
     level_text: str = ""  # the contents of the file that env_name names, so that a run needs no other file
+
+
+@dataclass(frozen=True)
+class NetworkOptions:
+    """What both agents make of observations and rewards"""
+
+    encoder: str = flag(
+        "paper", "The encoder of pictures: paper, patch, impala, or a module that you add to model/encoders/."
+    )
+    centre_frames: bool = flag(False, "The encoder sees pictures in [-1, 1], not [0, 1].")
+    he_encoder: bool = flag(False, "The encoder starts He-uniform, sqrt(6) times wider than the other layers.")
+    normalise_observations: bool = flag(False, "Standardise vectors and planes by their running mean and variance.")
+    normalise_rewards: bool = flag(False, "Divide rewards by the running size of the returns.")
 
 
 @dataclass(frozen=True)
@@ -93,12 +116,23 @@ class UnrealOptions:
     entropy_beta: float = flag(0.001, "Weight of the entropy bonus.", low=0)
     value_lambda: float = flag(0.5, "Weight of the rollout's value loss.", low=0)
     gae_lambda: float = flag(1.0, "Lambda of generalised advantage estimation; 1 is the n-step return.", low=0, high=1)
-    centre_frames: bool = flag(False, "The encoder sees frames in [-1, 1], not [0, 1].")
-    he_encoder: bool = flag(False, "The encoder starts He-uniform, sqrt(6) times wider than the other layers.")
+
+    encoder_size: int = flag(256, "Features that the encoder hands to the core.", low=1, high=8192)
+    core: str = flag("lstm", "The core: lstm, gru, none, or a module that you add to model/cores/.")
+    core_size: int = flag(256, "Units in the core.", low=1, high=4096)
+
+    epochs: int = flag(1, "Passes over each rollout.", low=1, high=100)
+    minibatches: int = flag(1, "Updates in each pass, which divide the worker's environments between them.", low=1)
+    clip_ratio: float = flag(
+        0.0, "Clip the policy's probability ratio at 1 +- this, as PPO does; 0 is A3C's loss.", low=0, high=1
+    )
+    normalise_advantages: bool = flag(False, "Give the advantages of each rollout mean 0 and variance 1.")
+    replay_share: float = flag(1.0, "Replayed sequences in an update, for each of the rollout's.", above=0, high=16)
 
     use_pixel_change: bool = flag(True, "Pixel control.")
     pixel_change_lambda: float = flag(0.05, "Weight of pixel control.", low=0)
     gamma_pc: float = flag(0.9, "Discount of pixel control.", low=0, high=1)
+    pixel_change_relu: bool = flag(False, "A ReLU on pixel control's V and A, as in the paper's code.")
 
     use_value_replay: bool = flag(True, "Value replay.")
     value_replay_lambda: float = flag(1.0, "Weight of value replay.", low=0)
@@ -109,7 +143,9 @@ class UnrealOptions:
     use_pixel_prediction: bool = flag(False, "Predict the next step. --use_surprise_pursuit turns it on.")
     pixel_prediction_lambda: float = flag(1e-3, "Weight of the prediction; follows --prediction_target.", low=0)
     prediction_target: str = flag(
-        "pixels", "The next frame, its change from this one, or its encoding.", choices=("pixels", "change", "features")
+        "pixels",
+        "The next frame, its change from this one, a small copy of it, or its encoding.",
+        choices=("pixels", "change", "thumbnail", "features"),
     )
     predict_with_action: bool = flag(True, "The predictor is told the action.")
     prediction_share: float = flag(1.0, "Share of the replayed sequences that the predictor sees.", above=0, high=1)
@@ -127,6 +163,22 @@ class UnrealOptions:
 
     use_self_imitation: bool = flag(False, "Imitate replayed actions whose return beat the value.")
     self_imitation_lambda: float = flag(0.3, "Weight of self-imitation.", low=0)
+
+    use_surprise_reward: bool = flag(False, "Reward the agent for the prediction's error.")
+    surprise_reward_bonus: float = flag(0.01, "That reward on an average step.", low=0)
+
+    use_episodic_novelty: bool = flag(False, "Reward a frame that is unlike those of the episode so far.")
+    episodic_novelty_bonus: float = flag(0.1, "That reward for a wholly new frame.", low=0)
+    anneal_bonuses: bool = flag(False, "Intrinsic rewards fall to 0 with the learning rate's schedule.")
+
+    use_depth_prediction: bool = flag(False, "Predict the depth label from the core.")
+    depth_prediction_lambda: float = flag(1.0, "Weight of depth prediction.", low=0)
+
+    use_position_prediction: bool = flag(False, "Predict the position and heading labels from the core.")
+    position_prediction_lambda: float = flag(1.0, "Weight of position prediction.", low=0)
+
+    use_goal_prediction: bool = flag(False, "Predict the goal's place from the core, once the goal has been found.")
+    goal_prediction_lambda: float = flag(1.0, "Weight of goal prediction.", low=0)
 
 
 @dataclass(frozen=True)

@@ -86,11 +86,11 @@ def play(grid: GridWorlds, player: Any) -> Check:
         here, actions = grid.overview(0), player.act(observations)
         step = grid.step(actions)
         player.observe(actions, step)
-        insight, observations, steps = player.insight(), step.observations, steps + 1
-        if insight.position == 0:
+        diagnostics, observations, steps = player.diagnostics(), step.observations, steps + 1
+        if diagnostics["position"] == 0:
             moves.append([here.position])
             node_depths = [0]
-            for parent in insight.tree.parents[1:]:
+            for parent in diagnostics["tree"]["parents"][1:]:
                 node_depths.append(node_depths[parent] + 1)
             depths.append(max(node_depths))
         if not step.truncated[0]:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from configuration import playing_environment
+from config.configuration import playing_environment
 from environment.factory import make_environments
 from record.logs import read_rows
 from train.quiet_import import import_tensorflow

@@ -23,7 +23,7 @@ import tensorflow.compat.v1 as tf
 from model.optionzero.graph_search import GraphSearch
 from model.weights import constant
 from search import Prediction, SearchRules, search
-from train.runtime import Runtime
+from train.runtime import Runtime, positional
 
 STATE, WIDTH = 64, 128
 RULES = SearchRules(simulations=50)
@@ -71,14 +71,14 @@ def with_tensorflow(weights: Weights, inputs: np.ndarray, driver: str) -> Run:
                 lambda i, _: i < RULES.simulations, lambda i, s: [i + 1, model(s, moves).states], start
             )
 
-        return functools.partial(runtime.function(chain, [(tf.float32, inputs.shape)]), inputs)
+        return functools.partial(runtime.function(chain, *positional([(tf.float32, inputs.shape)])), inputs)
     if driver == "GraphSearch":
         looped = GraphSearch(RULES)
-        run = runtime.function(lambda x: looped.build(network(x), model), [(tf.float32, inputs.shape)])
+        run = runtime.function(lambda x: looped.build(network(x), model), *positional([(tf.float32, inputs.shape)]))
         return lambda: (run(inputs), looped.forest.result())
-    root = runtime.function(lambda x: network(x)[:4], [(tf.float32, inputs.shape)])
+    root = runtime.function(lambda x: network(x)[:4], *positional([(tf.float32, inputs.shape)]))
     step = runtime.function(
-        lambda *question: model(*question)[:4], [(tf.float32, [None, STATE]), (tf.int32, [None, 1])]
+        lambda *question: model(*question)[:4], *positional([(tf.float32, [None, STATE]), (tf.int32, [None, 1])])
     )
     return lambda: search(Prediction(*root(inputs)), lambda *question: Prediction(*step(*question)), RULES)
 

@@ -12,9 +12,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import configuration
-import flags
 from benchmarks.measuring import environment_speed, matrix_peak, run_command, seconds_per_call, training_speed
+from config import configuration, flags
 from errors import UserError, command
 from options import RunOptions
 from record.run_folder import RunFolder

@@ -1,11 +1,19 @@
 """Builds the environments that the flags ask for."""
 
+from collections.abc import Sequence
+
 from environment.interface import Environments
 from options import EnvironmentOptions
 
 
 def make_environments(
-    options: EnvironmentOptions, count: int, seed: int, *, evaluation: bool = False, timeout: float = 60.0
+    options: EnvironmentOptions,
+    count: int,
+    seed: int,
+    *,
+    evaluation: bool = False,
+    timeout: float = 60.0,
+    labels: Sequence[str] = (),
 ) -> Environments:
     """`count` environments of one kind. `timeout` is the silence, in seconds, after which a simulator has hung.
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from environment.interface import WAIT, Environments, EnvironmentSpec, Step
+from environment.interface import WAIT, Environments, Step
+from environment.spec import EnvironmentSpec, Kind, Part
 from environment.text_map import SPAWN, WALL, read_map, unknown_level
 from errors import UserError
 from options import EnvironmentOptions
@@ -79,7 +80,8 @@ class GridWorlds(Environments):
         self.grid = grid = read_grid(options.level_text or _BUILT_IN, options.env_name)
         self._planes = options.grid_planes
         shape = (*grid.walls.shape, 5) if self._planes else (len(grid.places),)
-        self.spec = EnvironmentSpec(shape, np.float32, ACTION_NAMES, steps_per_second=6.0)
+        part = Part(Kind.PLANES if self._planes else Kind.VECTOR, shape, in_unit_range=True)
+        self.spec = EnvironmentSpec({"grid": part}, ACTION_NAMES, steps_per_second=6.0)
         self.count = count
         self._time_limit = options.episode_length or max(_TIME_LIMIT, _STEPS_PER_CELL * len(grid.places))
         self._starts = grid.evaluation_starts if evaluation else grid.training_starts

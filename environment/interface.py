@@ -6,29 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from environment.spec import EnvironmentSpec
+
 WAIT = -1  # in place of an action: this environment stands still while the others step
-
-
-@dataclass(frozen=True)
-class EnvironmentSpec:
-    observation_shape: tuple[int, ...]  # (size, size, 3) for frames
-    observation_dtype: type[np.uint8] | type[np.float32]  # uint8 for frames, float32 for all else
-    action_names: tuple[str, ...]
-    steps_per_second: float  # of real time, for the viewer
-    clip_rewards: bool = False  # learn from rewards clipped to [-1, 1]; scores stay raw
-    counters: tuple[str, ...] = ()  # the events that Step.counters reports
-    reward_scale: float = 1.0  # multiplies the rewards that are learnt from, likewise
-
-    @property
-    def action_count(self) -> int:
-        return len(self.action_names)
-
-    @property
-    def has_frames(self) -> bool:
-        return self.observation_dtype is np.uint8
-
-    def learning_rewards(self, rewards: np.ndarray) -> np.ndarray:
-        return rewards.clip(-1, 1) if self.clip_rewards else rewards * self.reward_scale
 
 
 @dataclass(frozen=True)
@@ -45,6 +25,8 @@ class Step:
     truncated: np.ndarray  # [B] bool; it was cut short instead, never both
     crashed: np.ndarray  # [B] bool; truncated because the simulator failed, so it has no score
     counters: Mapping[str, np.ndarray] = field(default_factory=dict)  # name: [B], such as goals
+    # [B, ...]; where truncated, the observation that the cut episode reached. None if no episode was cut.
+    final_observations: np.ndarray | None = None
 
     @property
     def ended(self) -> np.ndarray:
@@ -68,6 +50,10 @@ class Environments(ABC):
     @abstractmethod
     def picture(self, index: int) -> np.ndarray:
         """The present state of one environment as people like to see it: [H, W, 3] uint8."""
+
+    def labels(self) -> dict[str, np.ndarray]:
+        """The [B, ...] values of each of `spec.labels`, for the observations that were returned last."""
+        return {}
 
     def close(self) -> None:  # noqa: B027 (most kinds hold nothing to release)
         """Releases processes and other resources."""

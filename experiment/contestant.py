@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import flags
-from configuration import Config, playing_environment
+from config import flags
+from config.configuration import Config, playing_environment
 from environment.factory import make_environments
 from environment.interface import Environments
 from errors import UserError

@@ -6,7 +6,6 @@ import numpy as np
 
 from environment.interface import Step
 from record.checkpoints import Arrays
-from record.insights import UnrealInsight
 
 
 class RandomPlayer:
@@ -28,9 +27,9 @@ class RandomPlayer:
     def observe(self, actions: np.ndarray, step: Step) -> None:
         pass
 
-    def insight(self) -> UnrealInsight:
+    def diagnostics(self) -> Mapping[str, object]:
         """A flat policy, and NaN for the value that it has no means to estimate."""
-        return UnrealInsight(np.full(self._action_count, 1 / self._action_count), np.nan, {})
+        return {"policy": np.full(self._action_count, 1 / self._action_count), "value": np.nan, "views": {}}
 
     def statistics(self) -> Mapping[str, object]:
         return {}

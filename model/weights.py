@@ -25,24 +25,40 @@ def _variable(name: str, initial: tf.Tensor, use_resource: bool = False) -> tf.V
 
 
 class Store:
-    """Everything that a checkpoint holds, in float32. A variable comes into being when first asked for."""
+    """A run's global variables. Each comes into being when first asked for."""
 
     def __init__(self, seed: int) -> None:
-        self.variables: dict[str, tf.Variable] = {}
+        self.variables: dict[str, tf.Variable] = {}  # all that a checkpoint holds
+        self.scratch: dict[str, tf.Variable] = {}  # those that start from zeros at each launch
         self._initializers: dict[str, Initializer] = {}
         self._seed = seed
 
-    def variable(self, name: str, shape: Sequence[int], initializer: Initializer) -> tf.Variable:
+    def variable(
+        self,
+        name: str,
+        shape: Sequence[int],
+        initializer: Initializer,
+        dtype: tf.DType = tf.float32,
+        atomic: bool = False,
+    ) -> tf.Variable:
+        """An `atomic` one is never read half-updated, and no addition to it is lost."""
         if name not in self.variables:
             with tf.control_dependencies(None):
-                self.variables[name] = _variable(name, tf.placeholder(tf.float32, shape))
+                self.variables[name] = _variable(name, tf.placeholder(dtype, shape), use_resource=atomic)
             self._initializers[name] = initializer
         return self.variables[name]
+
+    def scratch_variable(self, name: str, shape: Sequence[int], dtype: tf.DType = tf.float32) -> tf.Variable:
+        """An atomic variable that is not saved."""
+        if name not in self.scratch:
+            with tf.control_dependencies(None):
+                self.scratch[name] = _variable(f"scratch/{name}", tf.zeros(shape, dtype), use_resource=True)
+        return self.scratch[name]
 
     def initial_value(self, name: str) -> np.ndarray:
         """Seeded by name, so a layer starts the same whichever other layers the network has."""
         random = np.random.default_rng([self._seed, zlib.crc32(name.encode())])
-        return self._initializers[name](random, self.variables[name].shape.as_list()).astype(np.float32)
+        return self._initializers[name](random, self.variables[name].shape.as_list())
 
 
 class Weights:

@@ -22,7 +22,7 @@ class DamagedFile(UserError):
 
 
 @dataclass(frozen=True)
-class Position:
+class TrainingState:
     """How far a run has come, over all its launches."""
 
     step: int = 0
@@ -43,7 +43,7 @@ class Position:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    position: Position
+    position: TrainingState
     arrays: Arrays
     flags: Mapping[str, Any] = field(default_factory=dict)  # the run's at the time; they give the weights meaning
 
@@ -65,7 +65,7 @@ class Checkpoint:
         if "position" not in arrays:
             raise DamagedFile(f"{path} is not a checkpoint")
         position, flags = (json.loads(str(arrays.pop(name, "{}"))) for name in ("position", "flags"))
-        return cls(Position(**position | {"recent_scores": tuple(position["recent_scores"])}), arrays, flags)
+        return cls(TrainingState(**position | {"recent_scores": tuple(position["recent_scores"])}), arrays, flags)
 
 
 def write_arrays(path: Path, arrays: Arrays) -> None:
@@ -90,7 +90,7 @@ class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.best_path = folder / "best.npz"
-        self._best: Position | None = None
+        self._best: TrainingState | None = None
 
     def paths(self) -> list[Path]:
         """Oldest first."""
@@ -130,9 +130,9 @@ class Checkpoints:
             self.best_path.replace(self.folder / f"best-until-{step}.npz")
         self._best = None
 
-    def _best_position(self) -> Position:
+    def _best_position(self) -> TrainingState:
         try:
             self._best = self._best or Checkpoint.read(self.best_path).position
         except (FileNotFoundError, DamagedFile):
-            self._best = Position()
+            self._best = TrainingState()
         return self._best

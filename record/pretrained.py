@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-import configuration
-from configuration import Config
+from config import configuration
+from config.configuration import Config
 from errors import UserError, command
 from record.checkpoints import Checkpoint
 from record.run_folder import RunFolder

@@ -8,10 +8,10 @@ from typing import Any
 
 import filelock
 
-import configuration
-from configuration import Config
+from config import configuration
+from config.configuration import Config
+from config.flags import read_text, spell
 from errors import UserError
-from flags import read_text, spell
 from record.checkpoints import Checkpoint, Checkpoints
 from record.files import naming_failures, replacing
 

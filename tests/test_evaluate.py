@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 
-import configuration
 import evaluate
-from record.checkpoints import Checkpoint, Position
+from config import configuration
+from record.checkpoints import Checkpoint, TrainingState
 from record.run_folder import RunFolder
 from tests.commands import ROOT, run
 
@@ -43,7 +43,7 @@ def test_the_random_policy_needs_no_run(command):
 def test_optionzero_reports_its_options(tmp_path, command):
     untrained = RunFolder(tmp_path)
     untrained.write_config(configuration.resolve({"agent": "optionzero", "episode_length": 8}), 0)
-    untrained.checkpoints.save(Checkpoint(Position(), {}), keep=2)
+    untrained.checkpoints.save(Checkpoint(TrainingState(), {}), keep=2)
     folder = f"--checkpoint_dir={tmp_path}"
     result = json.loads(command(folder, "--episodes=3", "--json"))
     assert result["decisions_per_episode"] == 8  # an untrained agent has no options

@@ -3,8 +3,7 @@ import sys
 
 import pytest
 
-import configuration
-import flags
+from config import configuration, flags
 from errors import UserError
 from tests.commands import ROOT
 
@@ -17,7 +16,7 @@ def run_listing_imports(*words, cwd):
     command = [sys.executable, "-X", "importtime", str(ROOT / "main.py"), *words]
     result = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines() if line.startswith("import time")}
-    assert "configuration" in imported
+    assert "config.configuration" in imported
     assert not imported & {"tensorflow", "numba", "gymnasium"}
     return result, [line for line in result.stderr.splitlines() if not line.startswith("import time")]
 

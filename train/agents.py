@@ -1,7 +1,7 @@
 """The one place that asks which agent a run has. TensorFlow loads only when one is made."""
 
-from configuration import Config
-from environment.interface import EnvironmentSpec
+from config.configuration import Config
+from environment.spec import EnvironmentSpec
 from train.agent import Agent, Player
 from train.quiet_import import import_tensorflow
 

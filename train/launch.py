@@ -6,17 +6,17 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
-from configuration import Config
+from config.configuration import Config
 from environment.factory import make_environments
 from errors import UserError
-from record.checkpoints import Checkpoint, DamagedFile, Position, read_arrays
+from record.checkpoints import Checkpoint, DamagedFile, TrainingState, read_arrays
 from record.logs import read_rows
 from record.run_folder import RunFolder
 from train.agent import Agent
 from train.agents import make_agent
-from train.donor import read_donor, transplant
 from train.loop import Loop
 from train.requests import Requests
+from train.warm_start import read_warm_start, warm_start
 
 
 def launch(folder: RunFolder, config: Config) -> None:
@@ -26,14 +26,14 @@ def launch(folder: RunFolder, config: Config) -> None:
         checkpoint = folder.checkpoints.newest(set_damaged_aside=True)
         if not checkpoint and (log := folder.path / "progress.csv").exists() and read_rows(log):
             raise UserError(f"{folder.path} has lost its checkpoints, and starting again would erase its logs")
-        start = checkpoint.position if checkpoint else Position()
+        start = checkpoint.position if checkpoint else TrainingState()
         if start.step >= config.run.max_time_step:
             print(
                 f"{folder.path} is finished, at step {start.step:,}. "
                 "To go on, name it with --checkpoint_dir and add --change_flags and a larger --max_time_step."
             )
             return
-        donor = None if checkpoint or not config.run.init_from else read_donor(config)
+        donor = None if checkpoint or not config.run.init_from else read_warm_start(config)
         if config.environment.env_type in ("maze", "gridworld"):
             make_environments(config.environment, 1, 0)  # names a faulty level without the wait for TensorFlow
         for name in config.idle_flags():
@@ -50,7 +50,7 @@ def launch(folder: RunFolder, config: Config) -> None:
                 folder.checkpoints.retire_best(start.step)
                 start = dataclasses.replace(start, recent_scores=())
         elif donor is not None:
-            transplant(agent, donor, config.run.init_from)
+            warm_start(agent, donor, config.run.init_from)
         del checkpoint, donor
         folder.write_config(config, start.step)
         end = Loop(agent, folder, config, start, requests).run(workers)

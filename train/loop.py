@@ -9,32 +9,34 @@ from contextlib import closing
 
 import numpy as np
 
-from configuration import Config
+from config.configuration import Config
 from errors import UserError
-from record.checkpoints import Checkpoint, Position, write_arrays
+from record.checkpoints import Checkpoint, TrainingState, write_arrays
 from record.logs import Logs
 from record.run_folder import RunFolder
 from train.agent import Agent, Worker
+from train.metrics import MetricsAggregator
 from train.progress_bar import ProgressBar
 from train.requests import Requests
-from train.tally import Tally
 
 NON_FINITE_PATIENCE = 20
 POLL_SECONDS = 0.1
 
 
 class Loop:
-    def __init__(self, agent: Agent, folder: RunFolder, config: Config, start: Position, requests: Requests) -> None:
+    def __init__(
+        self, agent: Agent, folder: RunFolder, config: Config, start: TrainingState, requests: Requests
+    ) -> None:
         self._agent, self._folder, self._launch, self._requests = agent, folder, config.launch, requests
         self._last_step, self._flags = config.run.max_time_step, config.values()
-        self._tally = Tally(agent, start)
+        self._tally = MetricsAggregator(agent, start)
         self._logs = Logs(folder.path, self._tally.episode_columns, self._tally.progress_columns, start.step)
         self._bar = ProgressBar(start.step, self._last_step, requests.deadline)
         self._rest = threading.Event()
         self._next_row = time.monotonic() + min(1.0, self._launch.log_interval_seconds)
         self._dropped_in_a_row: Counter[Worker] = Counter()
 
-    def run(self, workers: Sequence[Worker]) -> Position:
+    def run(self, workers: Sequence[Worker]) -> TrainingState:
         """Trains until the last step or a request to stop. A worker's failure is raised after saving."""
         with closing(self._bar), futures.ThreadPoolExecutor(len(workers), "worker") as threads:
             if self._tally.step == 0:
@@ -59,7 +61,7 @@ class Loop:
             self._tally.add(report)
             if report.non_finite:
                 self._dropped_in_a_row[worker] += 1
-            elif report.figures:
+            elif report.metrics:
                 self._dropped_in_a_row[worker] = 0
             if self._dropped_in_a_row[worker] >= NON_FINITE_PATIENCE:
                 raise UserError(

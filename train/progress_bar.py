@@ -6,7 +6,7 @@ import time
 
 from tqdm import tqdm
 
-from record.checkpoints import Position
+from record.checkpoints import TrainingState
 
 SECONDS_BETWEEN_LINES = 15
 
@@ -27,7 +27,7 @@ class ProgressBar:
             disable=None,  # off unless on a terminal
         )
 
-    def show(self, position: Position, steps_per_second: float) -> None:
+    def show(self, position: TrainingState, steps_per_second: float) -> None:
         now = time.monotonic()
         seconds_left = max(0.0, min((self._last_step - position.step) / steps_per_second, self._deadline - now))
         score = "-" if position.score is None else f"{position.score:.2f}"

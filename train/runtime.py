@@ -39,10 +39,13 @@ class Runtime:
         """Add to the graph inside this. On the way out, new global variables get their first values."""
         with self.graph.as_default():
             yield
-        self.restore({name: self.store.initial_value(name) for name in self.store.variables.keys() - self._initialised})
+        self._assign({name: self.store.initial_value(name) for name in self.store.variables.keys() - self._initialised})
+        if scratch := self.store.scratch.keys() - self._initialised:
+            self.session.run([self.store.scratch[name].initializer for name in scratch])
+            self._initialised.update(scratch)
 
-    def function(self, build: Callable[..., Any], inputs: Sequence[tuple[Any, Sequence[int | None]]]) -> "Function":
-        """`build` takes one tensor for each (dtype, shape) of `inputs` and returns a nest of tensors."""
+    def function(self, build: Callable[..., Any], *inputs: Any) -> "Function":
+        """Each of `inputs` is a nest of tf.TensorSpec. `build` takes such nests of tensors and returns a nest."""
         with self.building():
             return Function(self.session, build, inputs)
 
@@ -50,18 +53,23 @@ class Runtime:
         return {name: np.array(value) for name, value in self.session.run(self.store.variables).items()}
 
     def restore(self, state: Arrays) -> None:
-        """Sets the variables that `state` names. Its other arrays, such as those of unused heads, are ignored."""
-        variables = {name: variable for name, variable in self.store.variables.items() if name in state}
-        for name, variable in variables.items():
+        """Sets every variable. Other arrays of `state`, such as those of unused heads, are ignored."""
+        for name, variable in self.store.variables.items():
+            if name not in state:
+                raise UserError(f"the checkpoint does not fit this network: it has no {name}")
             if variable.shape != state[name].shape:
                 raise UserError(
                     f"the checkpoint does not fit this network and environment: its {name} has shape "
                     f"{list(state[name].shape)} where {variable.shape.as_list()} is needed"
                 )
-        if variables:
-            feed = {variable.initial_value: np.array(state[name], np.float32) for name, variable in variables.items()}
-            self.session.run([variable.initializer for variable in variables.values()], feed)
-            self._initialised.update(variables)
+        self._assign({name: state[name] for name in self.store.variables})
+
+    def _assign(self, values: Arrays) -> None:
+        pairs = [(self.store.variables[name], value) for name, value in values.items()]
+        if pairs:
+            feed = {variable.initial_value: np.array(x, variable.dtype.as_numpy_dtype) for variable, x in pairs}
+            self.session.run([variable.initializer for variable, _ in pairs], feed)
+            self._initialised.update(values)
 
 
 class Function:
@@ -71,19 +79,17 @@ class Function:
     needs for a step. A callable without feeds skips that, so the graph pulls its inputs instead.
     """
 
-    def __init__(
-        self, session: tf.Session, build: Callable[..., Any], inputs: Sequence[tuple[Any, Sequence[int | None]]]
-    ) -> None:
+    def __init__(self, session: tf.Session, build: Callable[..., Any], inputs: Sequence[Any]) -> None:
         self._arguments: Sequence[np.ndarray] = ()
-        tensors = tf.numpy_function(self._pull, [], [dtype for dtype, _ in inputs]) if inputs else []
-        tensors = tensors if isinstance(tensors, list) else [tensors]
-        for tensor, (_, shape) in zip(tensors, inputs, strict=True):
-            tensor.set_shape(shape)
-        self._session, self._fetches = session, build(*tensors)
+        specs = tf.nest.flatten(inputs)
+        tensors = tf.nest.flatten(tf.numpy_function(self._pull, [], [spec.dtype for spec in specs])) if specs else []
+        for tensor, spec in zip(tensors, specs, strict=True):
+            tensor.set_shape(spec.shape)
+        self._session, self._fetches = session, build(*tf.nest.pack_sequence_as(inputs, tensors))
 
-    def __call__(self, *arguments: np.ndarray) -> Any:
-        """The arrays must have exactly the declared types and shapes."""
-        self._arguments = arguments
+    def __call__(self, *arguments: Any) -> Any:
+        """The nests of arrays must have exactly the declared structure, types and shapes."""
+        self._arguments = tf.nest.flatten(arguments)
         return self._run()
 
     @functools.cached_property
@@ -93,6 +99,15 @@ class Function:
 
     def _pull(self) -> Sequence[np.ndarray]:
         return self._arguments
+
+
+def specs_like(arrays: Any) -> Any:
+    """The nest of tf.TensorSpec that describes a nest of arrays."""
+    return tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape, array.dtype), arrays)
+
+
+def positional(layouts: Sequence[tuple[Any, Sequence[int | None]]]) -> list[tf.TensorSpec]:
+    return [tf.TensorSpec(shape, dtype) for dtype, shape in layouts]
 
 
 def session_config(on_gpu: bool) -> tf.ConfigProto:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from configuration import Config
+from config.configuration import Config
 from environment.factory import make_environments
 from environment.interface import Environments
 

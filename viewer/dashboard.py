@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from experiment.moments import Moment
-from record.insights import OptionZeroInsight
 from viewer import charts, optionzero_panels, unreal_panels
 from viewer.canvas import RIGHT, Box, Canvas
+from viewer.diagnostics import OptionZeroDiagnostics
 from viewer.history import History
 from viewer.labels import label
 from viewer.layout import Panel, arrange, draw_card
 from viewer.map_panel import map_panel
+from viewer.step_record import StepRecord
 from viewer.theme import BACKGROUND, GREEN, MUTED, TEXT, number
 
 SIZE = (1280, 720)  # in points; also the pixels of a recording
@@ -30,7 +30,7 @@ class Dashboard:
     what_if: bool = False
     history: History | None = None
 
-    def add(self, moment: Moment) -> None:
+    def add(self, moment: StepRecord) -> None:
         if self.history and self.history.latest.episode == moment.episode:
             self.history.add(moment)
         else:
@@ -38,12 +38,14 @@ class Dashboard:
 
     def panels(self, box: Box) -> list[tuple[Panel, Box]]:
         assert self.history, "add a moment first"
-        history, insight = self.history, self.history.latest.insight
+        history, diagnostics = self.history, self.history.latest.diagnostics
         names = [label(name) for name in self.action_names]
-        if isinstance(insight, OptionZeroInsight):
-            rows = optionzero_panels.rows(insight, history, names, _world(history))
+        if isinstance(diagnostics, OptionZeroDiagnostics):
+            rows = optionzero_panels.rows(diagnostics, history, names, _world(history))
         else:
-            rows = unreal_panels.rows(insight, history, names, _world(history), self.prediction_target, self.what_if)
+            rows = unreal_panels.rows(
+                diagnostics, history, names, _world(history), self.prediction_target, self.what_if
+            )
         return list(arrange(rows, box.inset(MARGIN, HEADER_HEIGHT, MARGIN, MARGIN)))
 
     def draw(self, canvas: Canvas, box: Box) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from environment.gridworld import GridOverview
 from environment.maze.overview import MazeOverview
-from experiment.moments import Moment
-from record.insights import OptionZeroInsight, UnrealInsight
+from viewer.diagnostics import OptionZeroDiagnostics, UnrealDiagnostics
+from viewer.step_record import StepRecord
 from viewer.theme import BLUE, SERIES, Colour
 
 MEMORY = 900  # steps
@@ -31,7 +31,7 @@ def _middle(row: int, column: int) -> tuple[float, float]:
 class History:
     """Every queue has one entry for each step, up to `latest`."""
 
-    def __init__(self, first: Moment) -> None:
+    def __init__(self, first: StepRecord) -> None:
         self.rewards: deque[float] = deque(maxlen=MEMORY)
         self.series: dict[str, deque[float]] = {}
         self.strides: deque[tuple[float, ...]] = deque(maxlen=MEMORY)  # x, y before and x, y after
@@ -44,21 +44,21 @@ class History:
     def move_colour(self) -> Colour:
         return self.move_colours[-1]
 
-    def add(self, moment: Moment) -> None:
-        self.latest, insight = moment, moment.insight
+    def add(self, moment: StepRecord) -> None:
+        self.latest, diagnostics = moment, moment.diagnostics
         self.rewards.append(moment.reward)
-        figures = {"value": insight.value}
-        if isinstance(insight, UnrealInsight):
-            if np.isnan(insight.value):  # the random policy has none
+        figures = {"value": diagnostics.value}
+        if isinstance(diagnostics, UnrealDiagnostics):
+            if np.isnan(diagnostics.value):  # the random policy has none
                 figures = {"score": moment.score}
-            figures |= {name: float(view) for name, view in insight.views.items() if np.ndim(view) == 0}
+            figures |= {name: float(view) for name, view in diagnostics.views.items() if np.ndim(view) == 0}
         for name, figure in figures.items():
             self.series.setdefault(name, deque(maxlen=MEMORY)).append(figure)
-        if isinstance(insight, OptionZeroInsight):
-            in_option = len(insight.move) > 1 and not moment.driven
-            self._options += in_option and insight.position == 0
+        if isinstance(diagnostics, OptionZeroDiagnostics):
+            in_option = len(diagnostics.move) > 1 and not moment.driven
+            self._options += in_option and diagnostics.position == 0
             self.move_colours.append(SERIES[(self._options - 1) % len(SERIES)] if in_option else BLUE)
-            self.decided.append(insight.position == 0)
+            self.decided.append(diagnostics.position == 0)
         if moment.before.overview and moment.after.overview:
             start, end = centre_of(moment.before.overview), centre_of(moment.after.overview)
             if moment.ended or moment.respawned:  # `after` is somewhere else altogether

@@ -6,8 +6,8 @@ import numpy as np
 
 from environment.gridworld import GridOverview
 from environment.maze.overview import MazeOverview, wall_segments
-from record.insights import OptionZeroInsight
 from viewer.canvas import RIGHT, Box, Canvas
+from viewer.diagnostics import OptionZeroDiagnostics
 from viewer.history import History, centre_of, goal_of
 from viewer.layout import CAPTION_HEIGHT, Panel
 from viewer.theme import BACKGROUND, BLUE, HEAT, MUTED, RED, SERIES, TEXT, WELL, Colour, shade
@@ -92,8 +92,8 @@ def _draw_legend(canvas: Canvas, box: Box, overview: MazeOverview | GridOverview
     marks: list[tuple[str, Colour]] = [("apple", RED)] if isinstance(overview, MazeOverview) else []
     if isinstance(overview, MazeOverview) and overview.noise_screen:
         marks.append(("noise", NOISE))
-    insight = history.latest.insight
-    has_options = isinstance(insight, OptionZeroInsight) and len(insight.option_rows) > 1
+    diagnostics = history.latest.diagnostics
+    has_options = isinstance(diagnostics, OptionZeroDiagnostics) and len(diagnostics.option_rows) > 1
     if has_options:
         marks.append(("primitive", BLUE))
     for name, colour in marks:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from record.insights import OptionZeroInsight
 from viewer import charts
 from viewer.canvas import CENTRE, RIGHT, Box, Canvas
+from viewer.diagnostics import OptionZeroDiagnostics
 from viewer.history import History
 from viewer.labels import ARROWS
 from viewer.layout import Panel, Row
@@ -12,21 +12,30 @@ from viewer.theme import AMBER, BACKGROUND, BLUE, CARD, MUTED, TEXT, WELL, Colou
 from viewer.tree_panel import tree_panel
 
 
-def rows(insight: OptionZeroInsight, history: History, names: Sequence[str], world: Sequence[Panel]) -> list[Row]:
+def rows(
+    diagnostics: OptionZeroDiagnostics, history: History, names: Sequence[str], world: Sequence[Panel]
+) -> list[Row]:
     value = charts.trace("Search value", history.series["value"], history.rewards, history.latest.step, BLUE)
     return [
-        Row(1, [*world, (_move(insight, names, history.move_colour), value)]),
-        Row(1, [_option_head(insight, names), _root_visits(insight, names), tree_panel(insight.tree, insight.move)]),
+        Row(1, [*world, (_move(diagnostics, names, history.move_colour), value)]),
+        Row(
+            1,
+            [
+                _option_head(diagnostics, names),
+                _root_visits(diagnostics, names),
+                tree_panel(diagnostics.tree, diagnostics.move),
+            ],
+        ),
     ]
 
 
-def _move(insight: OptionZeroInsight, names: Sequence[str], colour: Colour) -> Panel:
+def _move(diagnostics: OptionZeroDiagnostics, names: Sequence[str], colour: Colour) -> Panel:
     """A slot for each step that an option may have: those done are dim, the present one is lit."""
-    move, position = insight.move, insight.position
+    move, position = diagnostics.move, diagnostics.position
     arrows = all(name in ARROWS for name in names)
 
     def draw(canvas: Canvas, box: Box) -> None:
-        count = max(len(insight.option_rows), len(move))
+        count = max(len(diagnostics.option_rows), len(move))
         height = min(box.height - 22, 56)
         strip = Box(box.x, box.centre[1] - height / 2 - 10, min(box.width, count * 110), height)
         for index, slot in enumerate(strip.columns(count, min(6, strip.width / count / 5))):
@@ -44,11 +53,11 @@ def _move(insight: OptionZeroInsight, names: Sequence[str], colour: Colour) -> P
     return Panel(f"Playing an option of {len(move)} steps" if len(move) > 1 else "Playing one action", draw)
 
 
-def _option_head(insight: OptionZeroInsight, names: Sequence[str]) -> Panel:
+def _option_head(diagnostics: OptionZeroDiagnostics, names: Sequence[str]) -> Panel:
     """The head's rows run down the panel's columns, so that an option reads from left to right."""
-    table = insight.option_rows.T
+    table = diagnostics.option_rows.T
     if table.shape[1] == 1:
-        return charts.bars("Policy", names, table[:-1, 0], (0, 1), marked=insight.move[0], write=charts.percent)
+        return charts.bars("Policy", names, table[:-1, 0], (0, 1), marked=diagnostics.move[0], write=charts.percent)
     labels = [*names, "stop"]
 
     def draw(canvas: Canvas, box: Box) -> None:
@@ -61,7 +70,7 @@ def _option_head(insight: OptionZeroInsight, names: Sequence[str]) -> Panel:
             canvas.text(labels[action], grid.x - 8, row.centre[1], size, MUTED, RIGHT, room=margin - 8)
             for step, cell in enumerate(row.columns(table.shape[1], gap)):
                 share = float(table[action, step])
-                chosen = insight.option[step : step + 1] == (action,)
+                chosen = diagnostics.option[step : step + 1] == (action,)
                 tint = AMBER if chosen else MUTED if action == len(names) else BLUE
                 canvas.fill(cell, blend(WELL, tint, share if share >= 0 else 0), radius=gap + 1)
                 if share >= 0.05 and cell.width >= 21:
@@ -73,20 +82,22 @@ def _option_head(insight: OptionZeroInsight, names: Sequence[str]) -> Panel:
     return Panel("Option head", draw, "% by step; the option in amber", weight=1.45)
 
 
-def _root_visits(insight: OptionZeroInsight, names: Sequence[str]) -> Panel:
-    primitive = insight.primitive_visits.tolist()
-    first = insight.option[0] if insight.option else None  # the option's visits also passed through this action
-    total = max(sum(primitive) + insight.option_visits, 1)
-    figures = [f"{n}+{insight.option_visits}" if action == first else str(n) for action, n in enumerate(primitive)]
+def _root_visits(diagnostics: OptionZeroDiagnostics, names: Sequence[str]) -> Panel:
+    primitive = diagnostics.primitive_visits.tolist()
+    first = diagnostics.option[0] if diagnostics.option else None  # the option's visits also passed through this action
+    total = max(sum(primitive) + diagnostics.option_visits, 1)
+    figures = [f"{n}+{diagnostics.option_visits}" if action == first else str(n) for action, n in enumerate(primitive)]
 
     def draw(canvas: Canvas, box: Box) -> None:
-        for action, track in enumerate(charts.bar_rows(canvas, box.inset(bottom=20), names, figures, insight.move[0])):
+        for action, track in enumerate(
+            charts.bar_rows(canvas, box.inset(bottom=20), names, figures, diagnostics.move[0])
+        ):
             share = primitive[action] / total
             charts.fill_track(canvas, track, 0, share, BLUE)
             if action == first:
-                charts.fill_track(canvas, track, share, share + insight.option_visits / total, AMBER)
+                charts.fill_track(canvas, track, share, share + diagnostics.option_visits / total, AMBER)
         x, y = box.x, box.bottom - 4
-        for name, colour in [("primitive", BLUE), ("option", AMBER)][: len(insight.option_rows)]:
+        for name, colour in [("primitive", BLUE), ("option", AMBER)][: len(diagnostics.option_rows)]:
             canvas.fill(Box(x, y - 4, 9, 9), colour, radius=2)
             x += 30 + canvas.text(name, x + 14, y, 11, MUTED)
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from environment.interface import Environments
 from experiment.contestant import Contestant
-from experiment.playback import Playback
 from train.agent import Player
 from viewer.canvas import Canvas
 from viewer.dashboard import SIZE, Dashboard
+from viewer.playback import Playback
 from viewer.recording import Frames, Recorder, Video
 
 

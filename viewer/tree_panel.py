@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from record.insights import TreeView
 from viewer.canvas import CENTRE, Box, Canvas
+from viewer.diagnostics import TreeView
 from viewer.layout import Panel
 from viewer.theme import AMBER, BLUE, CARD, FAINT, MUTED, TEXT, WELL, blend
 

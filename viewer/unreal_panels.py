@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from experiment.moments import Moment
-from record.insights import UnrealInsight
 from viewer import charts
 from viewer.canvas import Box, Canvas
+from viewer.diagnostics import UnrealDiagnostics
 from viewer.history import History
 from viewer.layout import CAPTION_HEIGHT, Panel, Row
+from viewer.step_record import StepRecord
 from viewer.theme import AMBER, BLUE, COOL, FAINT, GREEN, HEAT, RED, WELL, number, shade
 
 Views = Mapping[str, np.ndarray]
@@ -23,11 +23,16 @@ BLANK = np.array([[WELL]], np.uint8)
 
 
 def rows(
-    insight: UnrealInsight, history: History, names: Sequence[str], world: Sequence[Panel], target: str, what_if: bool
+    diagnostics: UnrealDiagnostics,
+    history: History,
+    names: Sequence[str],
+    world: Sequence[Panel],
+    target: str,
+    what_if: bool,
 ) -> list[Row]:
     """`world` holds the panels that show the environment; `target` is what the run predicts."""
-    views, moment = insight.views, history.latest
-    policy = charts.bars("Policy", names, insight.policy, (0, 1), marked=moment.action, write=charts.percent)
+    views, moment = diagnostics.views, history.latest
+    policy = charts.bars("Policy", names, diagnostics.policy, (0, 1), marked=moment.action, write=charts.percent)
     top = [*world, policy, _surprise_q(views, names, moment.action)]
     if what_if and "predictions" in views:
         return [Row(1, top), Row(1.35, [_what_if(views, names, moment, target)])]
@@ -56,7 +61,7 @@ def _surprise_q(views: Views, names: Sequence[str], action: int) -> Panel | None
     return charts.bars("Surprise Q", names, values, (low, high), marked=action, colours=[AMBER], note=note)
 
 
-def _prediction(views: Views, moment: Moment, target: str) -> Panel | None:
+def _prediction(views: Views, moment: StepRecord, target: str) -> Panel | None:
     if "predictions" not in views:
         return None
     predicted, truth = views["predictions"][moment.action], views["prediction_truth"]
@@ -66,7 +71,7 @@ def _prediction(views: Views, moment: Moment, target: str) -> Panel | None:
     return charts.gallery(PREDICTED.get(target, "Prediction"), images, "after the marked action")
 
 
-def _pixel_control(views: Views, moment: Moment) -> Panel | None:
+def _pixel_control(views: Views, moment: StepRecord) -> Panel | None:
     if "pixel_q" not in views:
         return None
     values = views["pixel_q"]
@@ -101,7 +106,7 @@ def _by_shape(name: str, view: np.ndarray, names: Sequence[str], action: int) ->
     return charts.picture(_title(name), _stretched(view) if view.ndim == 2 else _image(view))
 
 
-def _what_if(views: Views, names: Sequence[str], moment: Moment, target: str) -> Panel:
+def _what_if(views: Views, names: Sequence[str], moment: StepRecord, target: str) -> Panel:
     """A model that merely copies draws one picture for all actions, and the differences stay dark."""
     predictions = views["predictions"]
     compared = len(names) <= 8  # beyond that, the predictions themselves need both rows

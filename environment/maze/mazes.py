@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from environment.interface import WAIT, Environments, EnvironmentSpec, Step
+from environment.interface import WAIT, Environments, Step
 from environment.maze.decor import decorate
 from environment.maze.generator import Recipe, generate
 from environment.maze.kernel import advance
@@ -14,6 +14,7 @@ from environment.maze.render import make_camera
 from environment.maze.rules import ACTION_NAMES, FRAMES_PER_STEP
 from environment.maze.textures import FLOOR_COLOURS, textures
 from environment.maze.world import CELL, DECOR, GROWS_APPLE, HAS_APPLE, HAS_GOAL, IS_SPAWN, NOISE_SCREEN, PLAYER
+from environment.spec import EnvironmentSpec, frames_of
 from options import EnvironmentOptions
 
 _PICTURE_SIZE = 336
@@ -24,9 +25,7 @@ class Mazes(Environments):
 
     def __init__(self, options: EnvironmentOptions, count: int, seed: int) -> None:
         size = options.frame_size
-        self.spec = EnvironmentSpec(
-            (size, size, 3), np.uint8, ACTION_NAMES, 60 / FRAMES_PER_STEP, counters=("goals", "apples")
-        )
+        self.spec = EnvironmentSpec(frames_of(size), ACTION_NAMES, 60 / FRAMES_PER_STEP, counters=("goals", "apples"))
         self.count = count
         self._level = load_level(options)
         self._noise_screen = options.noise_screen

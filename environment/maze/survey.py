@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from config.flags import read_text
 from environment.maze.decor import decorate, number_rooms
 from environment.maze.levels import SEEDED_LEVELS, load_level
 from environment.maze.mazes import Mazes
 from environment.maze.plan import FloorPlan
 from errors import UserError, command
-from flags import read_text
 from options import EnvironmentOptions
 
 _BATCH = 8

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from environment.interface import WAIT, Environments, EnvironmentSpec, Step
+from environment.interface import WAIT, Environments, Step
 from environment.simulators.process import HostLost, HostProcess
 from environment.simulators.protocol import Failure, map_table, row_type
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from options import EnvironmentOptions
 

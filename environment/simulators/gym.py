@@ -11,9 +11,9 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from environment.interface import EnvironmentSpec
 from environment.simulators.observations import find_image, flatten, plain_picture, resize
 from environment.simulators.simulator import Outcome, Simulator
+from environment.spec import EnvironmentSpec, Kind, Part, frames_of
 from errors import UserError
 from options import EnvironmentOptions
 
@@ -33,8 +33,9 @@ class Gym(Simulator):
         self._can_render = self._env.render_mode == "rgb_array"
         self._observation: Any = None
         self.spec = EnvironmentSpec(
-            observation_shape=(self._size, self._size, 3) if self._image else (spaces.flatdim(self._space),),
-            observation_dtype=np.uint8 if self._image else np.float32,
+            observations=frames_of(self._size)
+            if self._image
+            else {"vector": Part(Kind.VECTOR, (spaces.flatdim(self._space),))},
             action_names=tuple(self._action_names()),
             steps_per_second=self._env.metadata.get("render_fps") or _USUAL_STEPS_PER_SECOND,
         )

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from environment.interface import EnvironmentSpec
 from environment.simulators.protocol import SHOW_STACK_AND_DIE, TRAINER_SIGNALS, Failure, map_table
 from environment.simulators.simulator import Simulator
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from options import EnvironmentOptions
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from environment.interface import EnvironmentSpec
 from environment.simulators.observations import resize
 from environment.simulators.simulator import Outcome, Simulator
+from environment.spec import EnvironmentSpec, frames_of
 from errors import UserError
 from options import EnvironmentOptions
 
@@ -36,9 +36,7 @@ class Lab(Simulator):
                 "which needs nothing: --env_type=maze --env_name=maze_random_goal_01"
             ) from None
         self._size = options.frame_size
-        self.spec = EnvironmentSpec(
-            (self._size, self._size, 3), np.uint8, tuple(_ACTIONS), _FRAMES_PER_SECOND / _FRAMES_PER_STEP
-        )
+        self.spec = EnvironmentSpec(frames_of(self._size), tuple(_ACTIONS), _FRAMES_PER_SECOND / _FRAMES_PER_STEP)
         side = str(self._size + -self._size % 4)  # Lab draws only multiples of 4
         config = {
             "fps": str(_FRAMES_PER_SECOND),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from environment.interface import EnvironmentSpec
+from environment.spec import EnvironmentSpec
 
 # Terminals and schedulers send these to every process of a job. The trainer needs its simulators until it has saved.
 TRAINER_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from environment.interface import EnvironmentSpec
+from environment.spec import EnvironmentSpec
 
 
 class Outcome(NamedTuple):

@@ -10,7 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 import errors
-import flags
+from config import flags
 from experiment.exploration.plan import plan_trials
 from experiment.exploration.roaming import roam
 from options import ExplorationOptions

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from config.flags import Values
 from environment.maze.levels import load_level
 from environment.maze.plan import FloorPlan
 from errors import UserError
 from experiment.contestant import Contestant, find_contestant
 from experiment.study.results import chosen_flags, group_into_arms, run_folders
-from flags import Values
 from record.run_folder import RunFolder
 
 RANDOM = "random policy"

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
+from config.flags import spell_all
 from environment.maze.decor import screen_cell
 from environment.maze.overview import wall_segments
 from environment.maze.plan import FloorPlan
@@ -19,7 +20,6 @@ from experiment.exploration.roaming import Roaming, picture_cells
 from experiment.statistics import CONFIDENCE
 from experiment.study.comparison import t_estimate
 from experiment.study.tables import as_text, markdown_table, with_interval, write_csv
-from flags import spell_all
 from record.files import replacing
 
 Groups = Mapping[tuple[str, bool], Sequence[Roaming]]  # by arm and screen, with one trial for each seed

@@ -11,8 +11,8 @@ from typing import Any
 
 import ray
 
-import configuration
-from configuration import Config
+from config import configuration
+from config.configuration import Config
 from errors import UserError
 from experiment.study.machines import Job, MachineLost, Machines
 from experiment.study.mirror import Files, Mirror, write_files

@@ -4,10 +4,10 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
-import flags
-from configuration import TRAINING_GROUPS
+from config import flags
+from config.configuration import TRAINING_GROUPS
+from config.flags import Values
 from errors import UserError
-from flags import Values
 from options import StudyOptions
 
 

@@ -5,11 +5,11 @@ from typing import Protocol
 
 import psutil
 
-from checks import environment_count, replay_bytes
-from configuration import Config
+from config.checks import environment_count, replay_bytes
+from config.configuration import Config
+from config.machine import usable_cores, usable_memory
 from experiment.study.plan import Run
 from experiment.study.trainer import Trainer
-from machine import usable_cores, usable_memory
 
 BYTES_PER_TRAINER = 1.4e9  # TensorFlow and a network
 BYTES_PER_LAB = 130e6

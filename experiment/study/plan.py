@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import configuration
-import flags
-from configuration import TRAINING_GROUPS, Config
+from config import configuration, flags
+from config.configuration import TRAINING_GROUPS, Config
+from config.flags import Values, spell
 from errors import UserError
 from experiment.study.command_line import Request
 from experiment.study.summary import Summary, summary_flags
-from flags import Values, spell
 from options import StudyOptions
 from record.run_folder import RUNS
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from config.flags import spell_all
 from experiment.statistics import CONFIDENCE, Estimate
 from experiment.study import figures
 from experiment.study.comparison import FEWEST_SEEDS, NO_DIFFERENCE, TOO_FEW_SEEDS, Comparison, compare, t_estimate
@@ -14,7 +15,6 @@ from experiment.study.curves import AXES, POOLED_BINS, Band, score_band
 from experiment.study.results import Results, chosen_flags
 from experiment.study.summary import BINS
 from experiment.study.tables import as_number, as_text, markdown_table, with_interval, write_csv
-from flags import spell_all
 from record.files import replacing
 
 MEASURES = {

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import configuration
+from config import configuration
+from config.flags import Values, spell
 from errors import UserError
 from experiment.study.plan import Study, choose_baseline
 from experiment.study.summary import Summary, steps_done, summarise
-from flags import Values, spell
 from options import StudyOptions
 from record.run_folder import RunFolder
 

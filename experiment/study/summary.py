@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-import configuration
-from configuration import Config
+from config import configuration
+from config.configuration import Config
+from config.flags import Values, read_text
 from errors import UserError
-from flags import Values, read_text
 from record.files import replacing
 from record.logs import read_rows
 from record.run_folder import RunFolder

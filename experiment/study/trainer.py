@@ -16,7 +16,7 @@ from pathlib import Path
 import filelock
 
 import errors
-from configuration import Config
+from config.configuration import Config
 from record.run_folder import RunFolder
 
 OUTPUT = "output.log"

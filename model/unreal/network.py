@@ -13,7 +13,7 @@ from model.unreal.batches import CORE_SIZE, FRAME_SHAPE, NO_ACTION, Sequences
 from model.unreal.convolutions import conv_relu
 from model.unreal.lstm import lstm
 from model.weights import Initializer, Weights, uniform
-from options import UnrealOptions
+from options import NetworkOptions, UnrealOptions
 
 MAP_SHAPE = (9, 9, 32)  # of the encoder's last convolution, and of the decoders' first layer
 MAP_SIZE = math.prod(MAP_SHAPE)
@@ -53,12 +53,13 @@ class Network:
     weights: Weights
     options: UnrealOptions
     action_count: int
+    inputs: NetworkOptions = NetworkOptions()  # noqa: RUF009
 
     def convolve(self, frames: tf.Tensor, known: Convolved | None = None) -> Convolved:
         """[..., 84, 84, 3] uint8. `known` is what these weights made of the same frames, so that it is not redone."""
-        x = _levels(tf.reshape(frames, [-1]), 127.5 * self.options.centre_frames, self.weights.dtype)
+        x = _levels(tf.reshape(frames, [-1]), 127.5 * self.inputs.centre_frames, self.weights.dtype)
         kernel, bias = kernel_and_bias(self.weights, "encoder/conv1", [8, 8, 3, 16], self._encoder_gain)
-        scale = (2 if self.options.centre_frames else 1) / 255  # applied to the kernel, which is far smaller
+        scale = (2 if self.inputs.centre_frames else 1) / 255  # applied to the kernel, which is far smaller
         first = conv_relu(tf.reshape(x, [-1, *FRAME_SHAPE]), scale * kernel, bias, known and known.first)
         kernel, bias = kernel_and_bias(self.weights, "encoder/conv2", [4, 4, 16, 32], self._encoder_gain)
         return Convolved(first, conv_relu(first, kernel, bias, known and known.second))
@@ -112,7 +113,7 @@ class Network:
 
     @property
     def _encoder_gain(self) -> float:
-        return math.sqrt(6) if self.options.he_encoder else 1.0
+        return math.sqrt(6) if self.inputs.he_encoder else 1.0
 
 
 @fused

@@ -8,7 +8,7 @@ from model.unreal import tasks
 from model.unreal.batches import RewardWindows
 from model.unreal.network import Network, Unrolled
 from model.unreal.returns import counted, l2, policy_gradient_loss, returns
-from model.unreal.task import Figure, TaskOutput
+from model.unreal.task import Metric, TaskOutput
 
 
 class Objective:
@@ -24,13 +24,13 @@ class Objective:
 
         terms = self._actor_critic()
         terms |= {name: (getattr(network.options, f"{name}_lambda"), self.output(name)) for name in self._tasks}
-        self.figures: dict[str, Figure] = {}
+        self.metrics: dict[str, Metric] = {}
         self.side_effects: list[Callable[[], tf.Operation]] = []
         for name, (weight, output) in terms.items():
-            self.figures |= {f"{name}_loss": output.loss, f"{name}_loss_weighted": weight * output.loss}
-            self.figures |= output.figures
+            self.metrics |= {f"{name}_loss": output.loss, f"{name}_loss_weighted": weight * output.loss}
+            self.metrics |= output.metrics
             self.side_effects += output.side_effects
-        self.loss = tf.add_n([self.figures[f"{name}_loss_weighted"] for name in terms])
+        self.loss = tf.add_n([self.metrics[f"{name}_loss_weighted"] for name in terms])
 
     def output(self, task: str) -> TaskOutput:
         if task not in self._outputs:

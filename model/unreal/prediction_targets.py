@@ -23,7 +23,7 @@ class Target:
     decode: Callable[[tf.Tensor], tf.Tensor]  # [N, inputs] -> [N, ...] of that size, before the activation
     activation: Activation
     picture: Callable[[tf.Tensor], tf.Tensor]  # [N, size] -> [N, H, W, C] in [0, 1]
-    figures: Mapping[str, tf.Tensor] = field(default_factory=dict)
+    metrics: Mapping[str, tf.Tensor] = field(default_factory=dict)
     side_effects: Sequence[Callable[[], tf.Operation]] = ()
 
 
@@ -69,7 +69,7 @@ def features(network: Network, frames: tf.Tensor) -> Target:
         decode=decode,
         activation=tf.identity,
         picture=lambda flat: tf.reshape(tf.sigmoid(flat), [-1, 16, 16, 1]),
-        figures={"feature_spread": tf.reduce_mean(tf.math.reduce_std(x, [0, 1]))},
+        metrics={"feature_spread": tf.reduce_mean(tf.math.reduce_std(x, [0, 1]))},
         side_effects=[lambda: slow.follow(network.options.slow_encoder_rate)],
     )
 

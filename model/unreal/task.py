@@ -10,7 +10,7 @@ import tensorflow.compat.v1 as tf
 from model.unreal.batches import RewardWindows
 from model.unreal.network import Network, Unrolled
 
-Figure: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor]  # a scalar, or a numerator and a denominator
+Metric: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor]  # a scalar, or a numerator and a denominator
 
 
 class Batch(enum.Enum):
@@ -24,8 +24,8 @@ class Batch(enum.Enum):
 @dataclass(frozen=True)
 class TaskOutput:
     loss: tf.Tensor  # [] summed over the batch, before its weight
-    figures: Mapping[str, Figure] = field(default_factory=dict)  # logged to progress.csv
-    # What the viewer may show of a batch of one step of one environment; see record.insights.
+    metrics: Mapping[str, Metric] = field(default_factory=dict)  # logged to progress.csv
+    # What the viewer may show of a batch of one step of one environment; see viewer.diagnostics.
     views: Callable[[], Mapping[str, tf.Tensor]] = dict
     side_effects: Sequence[Callable[[], tf.Operation]] = ()  # changes to statistics, made with each update
     signals: Mapping[str, tf.Tensor] = field(default_factory=dict)  # for other tasks

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import configuration
 import evaluate
+from config import configuration
 from environment.maze.decor import screen_cell
 from environment.maze.rules import ACTION_NAMES
 from environment.maze.survey import measure_shape
@@ -13,7 +13,7 @@ from experiment.exploration import __main__ as exploration
 from experiment.exploration.plan import plan_trials
 from experiment.exploration.report import write_report
 from experiment.exploration.roaming import Roaming, roam
-from record.checkpoints import Checkpoint, Position
+from record.checkpoints import Checkpoint, TrainingState
 from record.logs import read_rows
 from record.run_folder import RunFolder
 from tests.environment.maze.playing import make
@@ -29,7 +29,7 @@ def run_that_prefers(action, folder, **flags):
     folder.mkdir(parents=True)
     run.write_config(configuration.resolve({"use_surprise_pursuit": True, "episode_length": 20} | flags), 0)
     bias = 100 * (np.array(ACTION_NAMES) == action).astype(np.float32)
-    run.checkpoints.save(Checkpoint(Position(), {"global/surprise_pursuit/advantage/bias": bias}), keep=2)
+    run.checkpoints.save(Checkpoint(TrainingState(), {"global/surprise_pursuit/advantage/bias": bias}), keep=2)
     return folder
 
 

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from environment.factory import make_environments
-from environment.interface import WAIT, Environments, EnvironmentSpec, Step
+from environment.interface import WAIT, Environments, Step
+from environment.spec import EnvironmentSpec, Kind, Part
 from experiment.navigation import goal_times
 from experiment.random_player import RandomPlayer
 from experiment.scoring import BATCH_LIMITS, batch_size, play_episodes, summarise
@@ -14,7 +15,7 @@ from options import DEFAULT_LEVELS, EnvironmentOptions
 class Clocks(Environments):
     """Environment i ends after lengths[i] steps, with a reward of 1 for each. The first `crashes` endings crash."""
 
-    spec = EnvironmentSpec((1,), np.float32, ("tick", "tock"), 1.0)
+    spec = EnvironmentSpec({"x": Part(Kind.VECTOR, (1,))}, ("tick", "tock"), 1.0)
 
     def __init__(self, lengths, crashes=0):
         self.lengths, self.count, self.crashes = np.array(lengths), len(lengths), crashes

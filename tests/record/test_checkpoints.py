@@ -1,21 +1,21 @@
 import numpy as np
 import pytest
 
-from record.checkpoints import Checkpoint, Checkpoints, DamagedFile, Position
+from record.checkpoints import Checkpoint, Checkpoints, DamagedFile, TrainingState
 from record.logs import Table, read_rows
 from record.pretrained import load_pretrained, save_pretrained
 from record.run_folder import RunFolder
 
 
 def checkpoint(step, score):
-    return Checkpoint(Position(step, recent_scores=(score,)), {"global/w": np.arange(5.0) + step})
+    return Checkpoint(TrainingState(step, recent_scores=(score,)), {"global/w": np.arange(5.0) + step})
 
 
 def test_the_newest_few_and_the_best_are_kept_across_launches(tmp_path):
     for step, score in enumerate([1.0, 5.0, 2.0, 3.0, 4.0]):
         Checkpoints(tmp_path).save(checkpoint(step, score), keep=2)
     assert {path.name for path in tmp_path.iterdir()} == {"best.npz", "step-0000000003.npz", "step-0000000004.npz"}
-    assert Checkpoint.read(tmp_path / "best.npz").position == Position(1, recent_scores=(5.0,))
+    assert Checkpoint.read(tmp_path / "best.npz").position == TrainingState(1, recent_scores=(5.0,))
 
 
 def test_no_flipped_byte_or_cut_gives_other_weights(tmp_path):
@@ -56,5 +56,5 @@ def test_a_run_fits_in_one_small_file(surprise_run, tmp_path):
 def test_a_few_lucky_episodes_do_not_stay_the_best(tmp_path):
     checkpoints = Checkpoints(tmp_path)
     for step, scores in enumerate([(), (9.0,), (2.0,) * 100, (1.0,) * 100]):
-        checkpoints.save(Checkpoint(Position(step, recent_scores=scores), {}), keep=2)
+        checkpoints.save(Checkpoint(TrainingState(step, recent_scores=scores), {}), keep=2)
     assert Checkpoint.read(checkpoints.best_path).step == 2

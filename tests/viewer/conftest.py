@@ -1,10 +1,10 @@
 import pygame
 import pytest
 
-import configuration
+from config import configuration
 from environment.factory import make_environments
 from experiment.contestant import find_contestant
-from record.checkpoints import Checkpoint, Position
+from record.checkpoints import Checkpoint, TrainingState
 from record.run_folder import RunFolder
 from tests.viewer.made_up import MadeUpPlayer
 from viewer.show import Show
@@ -19,7 +19,7 @@ def make_show(tmp_path, monkeypatch):
         folder = RunFolder(tmp_path / "run")
         folder.path.mkdir()
         folder.write_config(configuration.resolve({"env_name": "maze_tiny", **typed}), 0)
-        folder.checkpoints.save(Checkpoint(Position(step=1000), {}), keep=3)
+        folder.checkpoints.save(Checkpoint(TrainingState(step=1000), {}), keep=3)
         contestant = find_contestant({"checkpoint_dir": str(folder.path)})
         environments = make_environments(contestant.environment, 1, 0)
         tasks = {} if contestant.predicts else {"tasks": ()}

@@ -3,7 +3,7 @@
 import imageio_ffmpeg
 import numpy as np
 
-from record.insights import OptionZeroInsight, TreeView, UnrealInsight
+from viewer.diagnostics import OptionZeroDiagnostics, TreeView, UnrealDiagnostics
 
 ALL_TASKS = ("pixel_control", "reward_prediction", "prediction", "surprise")
 
@@ -20,7 +20,7 @@ def unreal_insight(random, actions, frame, tasks=ALL_TASKS, **extra_views):
         views |= {"predictions": predictions, "prediction_truth": truth, "surprise": np.array(random.gamma(4, 60))}
     if "surprise" in tasks:
         views["surprise_q"] = random.normal(2400, 90, actions)
-    return UnrealInsight(random.dirichlet(np.ones(actions)), random.normal(3, 0.3), views | extra_views)
+    return UnrealDiagnostics(random.dirichlet(np.ones(actions)), random.normal(3, 0.3), views | extra_views)
 
 
 def optionzero_insight(random, actions, length, move, position):
@@ -39,7 +39,7 @@ def optionzero_insight(random, actions, length, move, position):
     option_ends[0] = len(option) or -1
     tree = TreeView(np.array(parents), np.array(edges), visits, evaluated, option_ends)
     rows = random.dirichlet(np.full(actions + 1, 0.3), length)
-    return OptionZeroInsight(
+    return OptionZeroDiagnostics(
         move, position, option, rows, random.integers(4, size=actions), 9 * bool(option), -7.5, tree
     )
 
@@ -72,7 +72,7 @@ class MadeUpPlayer:
         self.taken.append(int(actions[0]))
         self.frame = step.observations[0]
 
-    def insight(self):
+    def diagnostics(self):
         if self.option_length:
             return optionzero_insight(self.random, self.actions, self.option_length, self.move, self.position)
         return unreal_insight(self.random, self.actions, self.frame, self.tasks, **self.extra_views)

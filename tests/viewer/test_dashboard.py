@@ -6,16 +6,16 @@ import pygame
 import pytest
 
 from environment.factory import make_environments
-from experiment.moments import Moment, Scene
-from experiment.playback import Playback
 from experiment.random_player import RandomPlayer
 from options import EnvironmentOptions
-from record.insights import TreeView
 from tests.viewer.made_up import ALL_TASKS, MadeUpPlayer, optionzero_insight, unreal_insight
 from viewer import charts
 from viewer.canvas import Canvas
 from viewer.dashboard import SIZE, Dashboard
+from viewer.diagnostics import TreeView
 from viewer.labels import label
+from viewer.playback import Playback
+from viewer.step_record import Scene, StepRecord
 from viewer.theme import AMBER, BLUE, SERIES
 from viewer.tree_panel import place, played_nodes
 
@@ -44,9 +44,9 @@ def drawn(dashboard):
     return {title: canvas.pixels[r.top : r.bottom, r.left : r.right, :3] for title, r in rects.items()}
 
 
-def of_one_step(insight, scene, actions, **settings):
+def of_one_step(diagnostics, scene, actions, **settings):
     dashboard = Dashboard("", "", [f"action {index}" for index in range(actions)], **settings)
-    dashboard.add(Moment(scene, insight, 1, 0.0, scene, 1, 1, 0.0))
+    dashboard.add(StepRecord(scene, diagnostics, 1, 0.0, scene, 1, 1, 0.0))
     return dashboard
 
 
@@ -93,11 +93,11 @@ def test_a_moment_holds_the_frame_that_the_agent_acted_on():
 
 
 def test_the_bar_and_the_prediction_are_those_of_the_action_taken():
-    insight = unreal_insight(np.random.default_rng(0), 3, FRAME)
-    insight.views["predictions"][:] = np.eye(3)[:, None, None]  # red, green and blue frames
+    diagnostics = unreal_insight(np.random.default_rng(0), 3, FRAME)
+    diagnostics.views["predictions"][:] = np.eye(3)[:, None, None]  # red, green and blue frames
 
     def panels(policy):
-        return drawn(of_one_step(dataclasses.replace(insight, policy=np.array(policy)), Scene(FRAME), 3))
+        return drawn(of_one_step(dataclasses.replace(diagnostics, policy=np.array(policy)), Scene(FRAME), 3))
 
     quarter, half = panels([0.7, 0.25, 0.05]), panels([0.1, 0.5, 0.4])
     assert count(half["Policy"], BLUE) / count(quarter["Policy"], BLUE) == pytest.approx(2, abs=0.1)
@@ -107,10 +107,12 @@ def test_the_bar_and_the_prediction_are_those_of_the_action_taken():
 
 @pytest.mark.parametrize("actions", [2, 8, 9, 18])
 def test_what_if_shows_every_action(actions):
-    insight = unreal_insight(np.random.default_rng(0), actions, FRAME)
+    diagnostics = unreal_insight(np.random.default_rng(0), actions, FRAME)
     colours = [(255, 10 * action, 255) for action in range(actions)]
-    insight.views["predictions"][:] = np.array(colours)[:, None, None] / 255
-    panels = drawn(of_one_step(insight, Scene(FRAME, picture=np.zeros((210, 160, 3), np.uint8)), actions, what_if=True))
+    diagnostics.views["predictions"][:] = np.array(colours)[:, None, None] / 255
+    panels = drawn(
+        of_one_step(diagnostics, Scene(FRAME, picture=np.zeros((210, 160, 3), np.uint8)), actions, what_if=True)
+    )
     assert min(count(panels["What if? Next frame after each action"], colour) for colour in colours) > 84 * 84
 
 
@@ -124,17 +126,17 @@ def test_other_prediction_targets(target, shape, what_if):
 
 @pytest.mark.filterwarnings("ignore:invalid value")
 def test_a_diverged_network_is_still_drawn():
-    insight = unreal_insight(np.random.default_rng(0), 6, FRAME)
-    broken = {name: view * np.nan for name, view in insight.views.items()}
-    insight = dataclasses.replace(insight, policy=insight.policy * np.nan, value=np.inf, views=broken)
-    assert "Surprise Q" in drawn(of_one_step(insight, Scene(FRAME), 6))
+    diagnostics = unreal_insight(np.random.default_rng(0), 6, FRAME)
+    broken = {name: view * np.nan for name, view in diagnostics.views.items()}
+    diagnostics = dataclasses.replace(diagnostics, policy=diagnostics.policy * np.nan, value=np.inf, views=broken)
+    assert "Surprise Q" in drawn(of_one_step(diagnostics, Scene(FRAME), 6))
 
 
 @pytest.mark.parametrize(("actions", "length"), [(2, 3), (18, 6), (4, 32), (4, 1)])
 @pytest.mark.parametrize("observation", [FRAME, np.linspace(-3, 3, 4, dtype=np.float32), np.zeros(128, np.float32)])
 def test_optionzero_panels(actions, length, observation):
-    insight = optionzero_insight(np.random.default_rng(0), actions, length, (1,) * length, 0)
-    panels = drawn(of_one_step(insight, Scene(observation, picture=np.zeros((400, 600, 3), np.uint8)), actions))
+    diagnostics = optionzero_insight(np.random.default_rng(0), actions, length, (1,) * length, 0)
+    panels = drawn(of_one_step(diagnostics, Scene(observation, picture=np.zeros((400, 600, 3), np.uint8)), actions))
     assert {"Game", "Root visits", "Search tree", "Option head" if length > 1 else "Policy"} <= panels.keys()
     for title in ("Root visits", "Search tree"):
         assert (count(panels[title], AMBER) > 100) == (length > 1)

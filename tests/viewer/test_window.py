@@ -3,7 +3,7 @@ import numpy as np
 import pygame
 import pytest
 
-from record.checkpoints import Checkpoint, Position
+from record.checkpoints import Checkpoint, TrainingState
 from tests.viewer.made_up import read_video
 from viewer import window as window_module
 from viewer.driving import action_for
@@ -100,7 +100,7 @@ def test_screenshot_shows_what_the_window_shows_and_overwrites_nothing(user):
 def test_loading_the_newest_checkpoint(user):
     user.press("l")
     assert user.window.notice == "No newer checkpoint yet"
-    user.folder.checkpoints.save(Checkpoint(Position(step=2000), {"global/weight": np.array(7)}), keep=3)
+    user.folder.checkpoints.save(Checkpoint(TrainingState(step=2000), {"global/weight": np.array(7)}), keep=3)
     user.press("l")
     assert user.player.restored[-1]["global/weight"] == 7
     assert "2,000" in user.show.dashboard.subtitle

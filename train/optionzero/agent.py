@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from configuration import Config
+from config.configuration import Config
+from config.optionzero_presets import known_to_have_frames
 from environment.interface import Environments
 from options import OptionZeroOptions
-from presets import known_to_have_frames
 from train.agent import Arrays, Report
-from train.optionzero.learner import Learner, update_figures
+from train.optionzero.learner import Learner, update_metrics
 from train.optionzero.planner import Planner
 from train.optionzero.replay import Replay
-from train.optionzero.self_play import SEARCH_FIGURES, SelfPlay
+from train.optionzero.self_play import SEARCH_METRICS, SelfPlay
 from train.runtime import Runtime
 from train.worker_environments import worker_environments
 
@@ -49,9 +49,9 @@ class OptionZeroWorker:
         if self._owed_updates < 1:
             return Report(steps, episodes, {}, {"decisions": decisions, "updates": 0})
         self._owed_updates -= 1
-        figures, non_finite = self._learner.update(progress)
+        metrics, non_finite = self._learner.update(progress)
         counts = {"decisions": decisions, "updates": int(not non_finite)}
-        return Report(steps, episodes, figures | self._round.figures, counts, non_finite)
+        return Report(steps, episodes, metrics | self._round.metrics, counts, non_finite)
 
     def close(self) -> None:
         self._environments.close()
@@ -67,7 +67,7 @@ class OptionZeroAgent:
         self._config = config
         self._runtime = Runtime(config.launch.device, config.run.precision, config.run.seed)
         self._replay: Replay | None = None
-        self.figure_names: Sequence[str] = (*update_figures(config.agent), *SEARCH_FIGURES)
+        self.metric_names: Sequence[str] = (*update_metrics(config.agent), *SEARCH_METRICS)
 
     def make_worker(self, index: int, seed: int) -> OptionZeroWorker:
         config = self._config
@@ -81,6 +81,7 @@ class OptionZeroAgent:
                 )
             self._replay = self._replay or Replay(config.agent, environments.spec, config.run.gamma)
             worker = OptionZeroWorker(self._runtime, config, environments, self._replay, seed)
+        self.spec = environments.spec
         self.episode_counters = worker.self_play.episode_counters
         return worker
 

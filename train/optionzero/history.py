@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from environment.interface import EnvironmentSpec
+from environment.spec import EnvironmentSpec
 from model.optionzero.batch import Seen
 from search import NO_ACTION
 

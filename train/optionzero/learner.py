@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from configuration import Config
-from environment.interface import EnvironmentSpec
+from config.configuration import Config
+from environment.spec import EnvironmentSpec
 from model.optimizer import apply_gradients
 from model.optionzero.batch import Batch, Seen, Targets
 from model.optionzero.losses import loss_names, unrolled_losses
 from options import OptionZeroOptions
 from train.optionzero.planner import make_network, seen_inputs
 from train.optionzero.replay import Replay
-from train.runtime import Runtime
+from train.runtime import Runtime, positional
 
 
-def update_figures(options: OptionZeroOptions) -> list[str]:
+def update_metrics(options: OptionZeroOptions) -> list[str]:
     return ["total_loss", *loss_names(options), "gradient_norm", "learning_rate"]
 
 
@@ -67,25 +67,25 @@ class Learner:
             update = apply_gradients(
                 runtime.store, config.optimizer, losses.total, gradients, progress, side_effects=effects
             )
-            figures = tf.stack([losses.total, *losses.parts.values(), update.gradient_norm, update.learning_rate])
-            return update.applied, figures, losses.values, losses.likeliest
+            metrics = tf.stack([losses.total, *losses.parts.values(), update.gradient_norm, update.learning_rate])
+            return update.applied, metrics, losses.values, losses.likeliest
 
-        self._run = runtime.function(build, [(tf.float32, []), *batch_inputs(config.agent, spec)])
+        self._run = runtime.function(build, *positional([(tf.float32, []), *batch_inputs(config.agent, spec)]))
 
     def update(self, progress: float) -> tuple[dict[str, float], list[str]]:
-        """Returns the figures, and the names of whatever was not finite if the update was dropped for it."""
+        """Returns the metrics, and the names of whatever was not finite if the update was dropped for it."""
         batch, serials = self._replay.sample(self._rng)
         applied, numbers, values, likeliest = self._run(np.array(progress, np.float32), *flat(batch))
-        figures = dict(zip(update_figures(self._options), numbers.tolist(), strict=True))
+        metrics = dict(zip(update_metrics(self._options), numbers.tolist(), strict=True))
         if not applied:
-            return figures, _culprits(figures, loss_names(self._options))
+            return metrics, _culprits(metrics, loss_names(self._options))
         if self._options.refresh_replay:
             self._replay.refresh(serials, values, likeliest)
-        return figures, []
+        return metrics, []
 
 
-def _culprits(figures: dict[str, float], names: list[str]) -> list[str]:
-    if math.isfinite(figures["total_loss"]):
+def _culprits(metrics: dict[str, float], names: list[str]) -> list[str]:
+    if math.isfinite(metrics["total_loss"]):
         return ["gradient"]
     # If each loss is finite and their sum is not, it is the weight of the only one that has a weight.
-    return [name for name in names if not math.isfinite(figures[name])] or ["consistency_loss"]
+    return [name for name in names if not math.isfinite(metrics[name])] or ["consistency_loss"]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from configuration import Config
-from environment.interface import EnvironmentSpec
+from config.configuration import Config
+from environment.spec import EnvironmentSpec
 from model.optionzero.batch import Seen
 from model.optionzero.graph_search import GraphSearch
 from model.optionzero.network import Network
@@ -18,7 +18,7 @@ from options import OptionZeroOptions
 from search import Forest, Noise, Prediction, SearchResult, SearchRules, choose_moves
 from train.optionzero.history import History
 from train.optionzero.random_moves import RandomMoves
-from train.runtime import Runtime
+from train.runtime import Runtime, positional
 
 NETWORKS: dict[str, type[SmallNetwork | ResidualNetwork]] = {"small": SmallNetwork, "residual": ResidualNetwork}
 
@@ -72,7 +72,7 @@ class Planner:
         network = make_network(runtime, options, spec, training=False)
         self._run = runtime.function(
             lambda *seen: self._search.build(network.at_root(Seen(*seen)), network.after),
-            seen_inputs(options, spec, None),
+            *positional(seen_inputs(options, spec, None)),
         )
 
     def decide(self, games: np.ndarray, observations: np.ndarray, last_moves: np.ndarray) -> Plan:

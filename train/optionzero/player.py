@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from configuration import Config
-from environment.interface import WAIT, EnvironmentSpec, Step
+from config.configuration import Config
+from environment.interface import WAIT, Step
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from options import OptionZeroOptions
-from record.insights import OptionZeroInsight, TreeView
 from search import NO_ACTION
 from search.kernels import UNEVALUATED
 from train.agent import Arrays
@@ -64,25 +64,25 @@ class OptionZeroPlayer:
             self._tally.add_episode(int(self._decisions[game]))
         self._forget(step.ended)
 
-    def insight(self) -> OptionZeroInsight:
+    def diagnostics(self) -> Mapping[str, object]:
         plan = self._shown_plan
         nodes = plan.forest.nodes(0)
-        return OptionZeroInsight(
-            move=self._shown_move,
-            position=self._shown_position,
-            option=_actions(plan.result.options[0]),
-            option_rows=_first_rows(plan),
-            primitive_visits=plan.result.primitive_visits[0],
-            option_visits=int(plan.result.option_visits[0]),
-            value=float(plan.result.values[0]),
-            tree=TreeView(
-                parents=nodes["parent"],
-                actions=nodes["action"],
-                visits=nodes["visits"],
-                evaluated=nodes["evaluation"] != UNEVALUATED,
-                option_ends=plan.forest.option_ends(0),
-            ),
-        )
+        return {
+            "move": self._shown_move,
+            "position": self._shown_position,
+            "option": _actions(plan.result.options[0]),
+            "option_rows": _first_rows(plan),
+            "primitive_visits": plan.result.primitive_visits[0],
+            "option_visits": int(plan.result.option_visits[0]),
+            "value": float(plan.result.values[0]),
+            "tree": {
+                "parents": nodes["parent"],
+                "actions": nodes["action"],
+                "visits": nodes["visits"],
+                "evaluated": nodes["evaluation"] != UNEVALUATED,
+                "option_ends": plan.forest.option_ends(0),
+            },
+        }
 
     def statistics(self) -> Mapping[str, object]:
         return self._tally.statistics()

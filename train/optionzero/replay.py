@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from checks import check_replay_fits
-from environment.interface import EnvironmentSpec
+from config.checks import check_replay_fits
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from model.optionzero.batch import Batch, Seen, Targets
 from options import OptionZeroOptions

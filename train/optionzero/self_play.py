@@ -11,14 +11,14 @@ from train.optionzero.kernels import NONE
 from train.optionzero.planner import Planner
 from train.optionzero.replay import Decisions, Replay
 
-SEARCH_FIGURES = ("move_length", "option_share", "tree_depth", "search_value", "search_entropy")
+SEARCH_METRICS = ("move_length", "option_share", "tree_depth", "search_value", "search_entropy")
 
 
 @dataclass(frozen=True)
 class Round:
     steps: int
     episodes: list[Episode]
-    figures: dict[str, float]  # by the names in SEARCH_FIGURES
+    metrics: dict[str, float]  # by the names in SEARCH_METRICS
 
 
 class SelfPlay:
@@ -74,5 +74,5 @@ class SelfPlay:
 
         lengths = (plan.moves != NO_ACTION).sum(axis=1)
         entropies = -(policies * np.log(policies.clip(1e-12))).sum(axis=1)
-        figures = (lengths, lengths > 1, result.depths, result.values, entropies)
-        return Round(steps, episodes, dict(zip(SEARCH_FIGURES, np.mean(figures, axis=1).tolist(), strict=True)))
+        metrics = (lengths, lengths > 1, result.depths, result.values, entropies)
+        return Round(steps, episodes, dict(zip(SEARCH_METRICS, np.mean(metrics, axis=1).tolist(), strict=True)))

@@ -5,7 +5,7 @@ import tensorflow.compat.v1 as tf
 
 from model.unreal.batches import CORE_SIZE, FRAME_SHAPE
 from model.unreal.network import Convolved, Network
-from train.runtime import Runtime
+from train.runtime import Runtime, positional
 
 
 class Actor:
@@ -16,7 +16,7 @@ class Actor:
         # Each array that enters or leaves the graph costs time with the GIL, so the small ones travel as one.
         self._widths = [1, 1, 2 * CORE_SIZE, network.action_count]
         inputs = [(np.uint8, [count, *FRAME_SHAPE]), (np.float32, [count, sum(self._widths)])]
-        self._step = runtime.function(self._build_step, inputs)
+        self._step = runtime.function(self._build_step, *positional(inputs))
 
     def __call__(
         self,

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from configuration import Config
-from environment.interface import EnvironmentSpec
+from config.configuration import Config
+from config.sharing import share_of_an_update
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from options import UnrealOptions
 from record.checkpoints import Arrays
 from train.runtime import Runtime
-from train.unreal.sharing import share_of_an_update
 from train.unreal.worker import UnrealWorker
 from train.worker_environments import worker_environments
 
@@ -22,7 +22,7 @@ class UnrealAgent:
     def __init__(self, config: Config[UnrealOptions]) -> None:
         self._config = config
         self._runtime = Runtime(config.launch.device, config.run.precision, config.run.seed)
-        self.figure_names: Sequence[str] = ()
+        self.metric_names: Sequence[str] = ()
         self.count_names: Sequence[str] = ()
         self.episode_counters: Sequence[str] = ()
 
@@ -34,7 +34,8 @@ class UnrealAgent:
         with worker_environments(config, share.environments, seed) as environments:
             require_frames(environments.spec)
             worker = UnrealWorker(self._runtime, config, environments, index, seed, share.pool_size)
-        self.figure_names, self.episode_counters = worker.figure_names, environments.spec.counters
+        self.spec = environments.spec
+        self.metric_names, self.episode_counters = worker.metric_names, environments.spec.counters
         return worker
 
     def state(self) -> Arrays:

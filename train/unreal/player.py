@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from configuration import Config
-from environment.interface import EnvironmentSpec, Step
+from config.configuration import Config
+from environment.interface import Step
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from model.unreal.batches import CORE_SIZE, NO_ACTION, WINDOW, RewardWindows, Sequences
 from model.unreal.network import Network
@@ -17,8 +18,7 @@ from model.unreal.tasks import surprise_pursuit
 from model.weights import Weights
 from options import UnrealOptions
 from record.checkpoints import Arrays
-from record.insights import UnrealInsight
-from train.runtime import Function, Runtime
+from train.runtime import Function, Runtime, positional
 from train.unreal.actor import Actor, gumbel
 from train.unreal.agent import require_frames
 
@@ -37,12 +37,12 @@ class UnrealPlayer:
         self._random = np.random.default_rng(seed)
         self._runtime = Runtime(device, "float32", seed)
         self._weights = Weights(self._runtime.store, tf.float32)
-        self._network = Network(self._weights, config.agent, spec.action_count)
+        self._network = Network(self._weights, config.agent, spec.action_count, config.network)
         self._actor = Actor(self._runtime, self._network, count)
         if config.agent.use_surprise_pursuit:
             self._surprise_q = self._runtime.function(
                 lambda state: surprise_pursuit.q_values(self._network, state[:, CORE_SIZE:]),
-                [(np.float32, [count, 2 * CORE_SIZE])],
+                *positional([(np.float32, [count, 2 * CORE_SIZE])]),
             )
         self._loaded: Arrays = {}
         self.reset()
@@ -83,10 +83,10 @@ class UnrealPlayer:
         )
         self._last_actions, self._last_rewards = last_actions, last_rewards
 
-    def insight(self) -> UnrealInsight:
+    def diagnostics(self) -> Mapping[str, Any]:
         windows = RewardWindows(np.stack(self._window)[None], self._shown.rewards[0], np.ones(1, bool))
         policy, value, views = self._look(*self._shown, *windows)
-        return UnrealInsight(policy, float(value), views)
+        return {"policy": policy, "value": float(value), "views": views}
 
     def statistics(self) -> Mapping[str, object]:
         return {}
@@ -101,6 +101,6 @@ class UnrealPlayer:
             objective = Objective(self._network, self._config.run.gamma, step, step, RewardWindows(*tensors[size:]))
             return tf.exp(step.log_policy[0, 0]), step.values[0, 0], objective.views()
 
-        look = self._runtime.function(build, [*Sequences.layout(1, 1), *RewardWindows.layout(1)])
+        look = self._runtime.function(build, *positional([*Sequences.layout(1, 1), *RewardWindows.layout(1)]))
         self._runtime.restore(self._loaded)
         return look

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from configuration import Config
+from config.configuration import Config
 from environment.episodes import Episode, EpisodeTracker
 from environment.interface import Environments
 from model.optimizer import apply_gradients
@@ -18,7 +18,7 @@ from model.unreal.task import Batch
 from model.weights import Weights
 from options import UnrealOptions
 from train.agent import Report
-from train.runtime import Runtime
+from train.runtime import Runtime, positional
 from train.unreal.actor import Actor, gumbel
 from train.unreal.buffers import allocate
 from train.unreal.replay import Replay
@@ -49,13 +49,13 @@ class UnrealWorker:
         self._rollout.last_actions[-1] = NO_ACTION
 
         weights = Weights(runtime.store, runtime.dtype, f"worker_{index}")
-        self._network = Network(weights, config.agent, spec.action_count)
+        self._network = Network(weights, config.agent, spec.action_count, config.network)
         self._actor = Actor(runtime, self._network, count, remembered_steps=steps)
         inputs = [(np.float32, ()), *layout]
         inputs += layout if Batch.REPLAY in self._needs else ()
         inputs += RewardWindows.layout(count) if Batch.REWARD_WINDOWS in self._needs else ()
-        self._update = runtime.function(self._build_update, inputs)
-        self._sync = runtime.function(weights.sync, [])
+        self._update = runtime.function(self._build_update, *positional(inputs))
+        self._sync = runtime.function(weights.sync)
 
     def work(self, progress: float) -> Report:
         self._sync()
@@ -68,8 +68,8 @@ class UnrealWorker:
         if Batch.REWARD_WINDOWS in self._needs:
             arrays += self._replay.reward_windows()
         applied, pairs = self._update(*arrays)
-        figures = dict(zip(self.figure_names, map(tuple, pairs.tolist()), strict=True))
-        return Report(self._rollout.actions.size, episodes, figures, non_finite=() if applied else _culprits(figures))
+        metrics = dict(zip(self.metric_names, map(tuple, pairs.tolist()), strict=True))
+        return Report(self._rollout.actions.size, episodes, metrics, non_finite=() if applied else _culprits(metrics))
 
     def close(self) -> None:
         self._environments.close()
@@ -110,12 +110,12 @@ class UnrealWorker:
             side_effects=objective.side_effects,
             pool_size=self._pool_size,
         )
-        figures = objective.figures | {"gradient_norm": update.gradient_norm, "learning_rate": update.learning_rate}
-        self.figure_names = list(figures)
+        metrics = objective.metrics | {"gradient_norm": update.gradient_norm, "learning_rate": update.learning_rate}
+        self.metric_names = list(metrics)
         # One tensor, since each fetch costs time with the GIL.
-        return update.applied, tf.stack([pair if isinstance(pair, tuple) else (pair, 1.0) for pair in figures.values()])
+        return update.applied, tf.stack([pair if isinstance(pair, tuple) else (pair, 1.0) for pair in metrics.values()])
 
 
-def _culprits(figures: dict[str, Any]) -> list[str]:
-    broken = [name.removesuffix("_weighted") for name, (value, _) in figures.items() if not math.isfinite(value)]
+def _culprits(metrics: dict[str, Any]) -> list[str]:
+    broken = [name.removesuffix("_weighted") for name, (value, _) in metrics.items() if not math.isfinite(value)]
     return list(dict.fromkeys(name for name in broken if name.endswith("_loss"))) or ["the gradient"]

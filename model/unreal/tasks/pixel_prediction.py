@@ -35,7 +35,7 @@ def build(context: Context) -> TaskOutput:
     error = tf.reduce_sum(errors)
     return TaskOutput(
         loss=error / 2,
-        figures={"prediction_vs_copy": (error, tf.reduce_sum(mask * target.copy_errors)), **target.figures},
+        metrics={"prediction_vs_copy": (error, tf.reduce_sum(mask * target.copy_errors)), **target.metrics},
         views=views,
         side_effects=target.side_effects,
         signals={"errors": tf.stop_gradient(errors)},

@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-import configuration
+from config import configuration
 from experiment.study.command_line import read_command_line
 from experiment.study.plan import plan_study
 from experiment.study.summary import summarise

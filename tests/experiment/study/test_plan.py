@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-import configuration
-import presets
+from config import configuration, unreal_presets
 from errors import UserError
 from experiment.study.command_line import read_command_line
 from experiment.study.plan import plan_study
@@ -140,7 +139,7 @@ def test_a_summary_follows_the_flags_and_not_the_name_of_its_arm():
 
 def test_a_summary_from_before_a_change_of_the_preset_is_refused(monkeypatch):
     finish(study_of(FILE, "preset = 'fast'").runs[0], 4.0)
-    monkeypatch.setitem(presets.UNREAL_PRESETS["fast"], "gamma", 0.5)
+    monkeypatch.setitem(unreal_presets.UNREAL_PRESETS["fast"], "gamma", 0.5)
     with pytest.raises(UserError, match=r"trained with --gamma=0\.99, and the study now has 0\.5"):
         planned(str(FILE)).runs[0].summary()
 

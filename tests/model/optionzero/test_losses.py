@@ -10,7 +10,7 @@ from options import OptionZeroOptions
 from tests.train.optionzero.replay_games import make_replay, make_spec, play_randomly
 from train.optionzero.learner import batch_inputs, flat, nested
 from train.optionzero.planner import make_network
-from train.runtime import Runtime
+from train.runtime import Runtime, positional
 
 FLAGS = {
     **{"max_option_length": 3, "unroll_moves": 3, "batch_size": 24, "history": 2, "priority_exponent": 1.0},
@@ -92,7 +92,7 @@ def computed():
         losses = unrolled_losses(network, nested(*arrays))
         return losses.parts, losses.total, network.weights.gradients(losses.total)
 
-    run = runtime.function(build, batch_inputs(OPTIONS, make_spec()))
+    run = runtime.function(build, *positional(batch_inputs(OPTIONS, make_spec())))
     runtime.restore({name: rng.normal(0, 0.5, array.shape) for name, array in runtime.state().items()})
     return {name: array.astype(float) for name, array in runtime.state().items()}, batch, *run(*flat(batch))
 
@@ -125,7 +125,7 @@ def test_the_cosine_loss():
         return errors
 
     imagined, real = rng.random((2, 10, 5), np.float32)
-    errors = runtime.function(build, [(tf.float32, [10, 5])] * 2)(imagined, real)
+    errors = runtime.function(build, *positional([(tf.float32, [10, 5])] * 2))(imagined, real)
 
     weights = runtime.state()
 

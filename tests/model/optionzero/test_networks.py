@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 
-from environment.interface import EnvironmentSpec
+from environment.spec import EnvironmentSpec, Kind, Part
 from errors import UserError
 from model.optionzero.batch import Seen
 from model.optionzero.graph_search import GraphSearch
@@ -10,11 +10,15 @@ from model.optionzero.residual import move_planes
 from options import OptionZeroOptions
 from search import Prediction, SearchRules, search
 from train.optionzero.planner import make_network, seen_inputs
-from train.runtime import Runtime
+from train.runtime import Runtime, positional
 
 
 def spec_of(shape, dtype=np.float32):
-    return EnvironmentSpec(shape, dtype, ("a", "b", "c", "d"), 1.0)
+    return EnvironmentSpec(
+        {"x": Part(Kind.PICTURE if dtype == np.uint8 else Kind.VECTOR, shape, np.dtype(dtype).name)},
+        ("a", "b", "c", "d"),
+        1.0,
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,7 +40,9 @@ def test_a_new_network_is_undecided_and_has_no_options(network, precision, spec,
         return model.after(model.at_root(Seen(*seen)).states, tf.constant([[1, -1, -1], [1, 2, -1]]))
 
     observations = np.ones((2, 2, *spec.observation_shape), spec.observation_dtype)
-    prediction = runtime.function(build, seen_inputs(options, spec, 2))(observations, np.zeros((2, 2), np.float32))
+    prediction = runtime.function(build, *positional(seen_inputs(options, spec, 2)))(
+        observations, np.zeros((2, 2), np.float32)
+    )
 
     states = prediction.states.reshape(2, -1)
     assert prediction.states.shape == (2, *state_shape)
@@ -59,8 +65,10 @@ def test_running_averages_come_to_match_the_training_batch():
     runtime = Runtime("cpu", "float32", 0)
     training, playing = (make_network(runtime, OptionZeroOptions(), spec_of((3,)), training=t) for t in (True, False))
     inputs = [(tf.float32, [500, 3])]
-    train = runtime.function(lambda x: (training.batch_norm("n", x), training.update_running_averages()), inputs)
-    play = runtime.function(lambda x: playing.batch_norm("n", x), inputs)
+    train = runtime.function(
+        lambda x: (training.batch_norm("n", x), training.update_running_averages()), *positional(inputs)
+    )
+    play = runtime.function(lambda x: playing.batch_norm("n", x), *positional(inputs))
     x = np.random.default_rng(0).normal(5, 3, (500, 3)).astype(np.float32)
 
     np.testing.assert_allclose(play(x), x, rtol=1e-3)
@@ -74,8 +82,8 @@ def test_the_search_in_the_graph_equals_the_one_in_python():
     runtime, rules = Runtime("cpu", "float32", 0), SearchRules(simulations=20)
     network, looped = make_network(runtime, options, spec, training=False), GraphSearch(rules)
     inputs = seen_inputs(options, spec, None)
-    run = runtime.function(lambda *seen: looped.build(network.at_root(Seen(*seen)), network.after), inputs)
-    after = runtime.function(network.after, [(tf.float32, [None, 64]), (tf.int32, [None, 3])])
+    run = runtime.function(lambda *seen: looped.build(network.at_root(Seen(*seen)), network.after), *positional(inputs))
+    after = runtime.function(network.after, *positional([(tf.float32, [None, 64]), (tf.int32, [None, 3])]))
     runtime.restore({name: rng.normal(0, 0.2, array.shape) for name, array in runtime.state().items()})
 
     run(rng.random((5, 1, 6), np.float32), np.zeros((5, 1), np.float32))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 
-import configuration
+from config import configuration
 from model.unreal.batches import NO_ACTION, RewardWindows, Sequences
 from model.unreal.network import Network
 from model.unreal.objective import Objective
@@ -56,7 +56,7 @@ class Case:
             self.objective = Objective(network, config.run.gamma, *network.unroll(batches), windows)
         # Wider than at the start of training, or every head would give nearly the same for all frames.
         self.runtime.restore({name: 2 * array for name, array in self.runtime.state().items()})
-        self.figures = self.runtime.session.run(self.objective.figures)
+        self.metrics = self.runtime.session.run(self.objective.metrics)
         self.gamma = config.run.gamma
 
     def gradients(self, loss):
@@ -87,17 +87,17 @@ def test_actor_critic(case):
             policy -= s.log_probability(t) * advantage
             value += advantage**2 / 2
             entropy -= np.exp(s.log_policy[t]) @ s.log_policy[t]
-    assert case.figures["policy_loss"] == close(policy)
-    assert case.figures["value_loss_weighted"] == close(0.5 * value)
-    assert case.figures["entropy_loss_weighted"] == close(-case.options.entropy_beta * entropy)
-    assert case.figures["entropy"] == close((entropy, STEPS * COUNT - 2))
+    assert case.metrics["policy_loss"] == close(policy)
+    assert case.metrics["value_loss_weighted"] == close(0.5 * value)
+    assert case.metrics["entropy_loss_weighted"] == close(-case.options.entropy_beta * entropy)
+    assert case.metrics["entropy"] == close((entropy, STEPS * COUNT - 2))
 
 
 def test_value_replay_and_self_imitation(case):
     advantages = {(s, t): reference.n_step_return(t, *s.arguments) - s.values[t] for s in case.replays for t in s.steps}
-    assert case.figures["value_replay_loss"] == close(sum(a**2 / 2 for a in advantages.values()))
+    assert case.metrics["value_replay_loss"] == close(sum(a**2 / 2 for a in advantages.values()))
     imitation = -sum(s.log_probability(t) * max(a, 0) for (s, t), a in advantages.items())
-    assert case.figures["self_imitation_loss"] == close(imitation)
+    assert case.metrics["self_imitation_loss"] == close(imitation)
 
 
 def test_replay_policy(case):
@@ -107,7 +107,7 @@ def test_replay_policy(case):
         for t in s.steps:
             future = 0 if s.data.terminated[t] else reference.v_trace(t + 1, *s.arguments, ratios)
             loss -= s.log_probability(t) * ratios[t] * (s.data.rewards[t] + case.gamma * future - s.values[t])
-    assert case.figures["replay_policy_loss"] == close(loss)
+    assert case.metrics["replay_policy_loss"] == close(loss)
 
 
 def test_pixel_control(case):
@@ -115,44 +115,44 @@ def test_pixel_control(case):
     for s in case.replays:
         changes = {t: reference.pixel_change(*s.data.frames[t : t + 2]) for t in s.with_next_frame}
         loss += sum(((target - q) ** 2).sum() / 2 for target, q in s.q_errors(case.reference.pixel_q, changes, 0.9))
-    assert case.figures["pixel_change_loss"] == close(loss)
-    assert case.figures["pixel_change_loss_weighted"] == close(0.05 * loss)
+    assert case.metrics["pixel_change_loss"] == close(loss)
+    assert case.metrics["pixel_change_loss_weighted"] == close(0.05 * loss)
 
 
 def test_reward_prediction(case):
     losses = map(case.reference.reward_prediction_loss, case.windows.frames[:3], case.windows.rewards[:3])
-    assert case.figures["reward_prediction_loss"] == close(sum(losses))
+    assert case.metrics["reward_prediction_loss"] == close(sum(losses))
 
 
 def test_prediction_and_surprise(case):
     seen = {s: s.prediction_errors() for s in case.replays[: 2 if case.options.prediction_share < 1 else COUNT]}
     errors = np.array([pair for pairs in seen.values() for pair in pairs.values()])
-    assert case.figures["pixel_prediction_loss"] == close(errors[:, 0].sum() / 2)
-    assert case.figures["prediction_vs_copy"] == close(tuple(errors.sum(0)))
+    assert case.metrics["pixel_prediction_loss"] == close(errors[:, 0].sum() / 2)
+    assert case.metrics["prediction_vs_copy"] == close(tuple(errors.sum(0)))
 
     scale = case.options.surprise_sign * (0.1 / errors[:, 0].mean() if case.options.normalise_surprise else 1)
     pairs = []
     for s, by_step in seen.items():
         pairs += s.q_errors(case.reference.surprise_q, {t: scale * error for t, (error, _) in by_step.items()}, 0.9)
     targets, q = np.transpose(pairs)
-    assert case.figures["surprise_pursuit_loss"] == close(((targets - q) ** 2).sum() / 2)
-    assert np.divide(*case.figures["surprise_r2"]) == close(1 - ((targets - q) ** 2).mean() / targets.var())
+    assert case.metrics["surprise_pursuit_loss"] == close(((targets - q) ** 2).sum() / 2)
+    assert np.divide(*case.metrics["surprise_r2"]) == close(1 - ((targets - q) ** 2).mean() / targets.var())
 
 
 def test_the_loss_is_the_sum_of_the_weighted_terms(case):
-    weighted = [value for name, value in case.figures.items() if name.endswith("_weighted")]
+    weighted = [value for name, value in case.metrics.items() if name.endswith("_weighted")]
     assert len(weighted) == 10
     assert case.runtime.session.run(case.objective.loss) == close(sum(weighted))
 
 
 def test_surprise_trains_its_head_and_the_trunk_but_not_the_predictor(case):
-    reached = {name.split("/")[1] for name in case.gradients(case.objective.figures["surprise_pursuit_loss"])}
+    reached = {name.split("/")[1] for name in case.gradients(case.objective.metrics["surprise_pursuit_loss"])}
     assert reached - {"policy", "value"} == {"encoder", "core", "surprise_pursuit"}
 
 
 def test_targets_and_advantages_are_constants():
     case = Case({})
-    policy, value = (case.gradients(case.objective.figures[name]) for name in ("policy_loss", "value_loss"))
+    policy, value = (case.gradients(case.objective.metrics[name]) for name in ("policy_loss", "value_loss"))
     assert "global/value/bias" not in policy
     case.through_reference()
     errors = [s.values[t] - reference.n_step_return(t, *s.arguments) for s in case.rollouts for t in s.steps]
@@ -163,7 +163,7 @@ def test_targets_and_advantages_are_constants():
 def test_the_prediction_gradient_is_the_slope_of_its_loss(target):
     """End to end through the decoder, the LSTM and the encoder, against a finite difference of the reference."""
     case = Case({"prediction_target": target})
-    gradients, state = case.gradients(case.objective.figures["pixel_prediction_loss"]), case.runtime.state()
+    gradients, state = case.gradients(case.objective.metrics["pixel_prediction_loss"]), case.runtime.state()
     direction = {name: gradient / np.linalg.norm(gradient) ** 2 for name, gradient in gradients.items()}
 
     def loss(distance):

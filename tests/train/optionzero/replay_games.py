@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from environment.interface import EnvironmentSpec
+from environment.spec import EnvironmentSpec, Kind, Part
 from options import OptionZeroOptions
 from search import NO_ACTION
 from train.optionzero.kernels import NONE
@@ -12,7 +12,7 @@ GAMMA = 0.9
 
 
 def make_spec(actions=3):
-    return EnvironmentSpec((1,), np.float32, tuple(map(str, range(actions))), 1.0)
+    return EnvironmentSpec({"x": Part(Kind.VECTOR, (1,))}, tuple(map(str, range(actions))), 1.0)
 
 
 def make_replay(actions=3, **options):

@@ -3,7 +3,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from configuration import resolve
+from config.configuration import resolve
 from environment.factory import make_environments
 from errors import UserError
 from experiment.scoring import play_episodes
@@ -40,7 +40,7 @@ def test_a_seed_gives_bit_identical_weights_and_updates_follow_decisions():
         assert array.tobytes() == twin.state()[name].tobytes(), name
     decisions, updates = (sum(report.counts[name] for report in reports) for name in agent.count_names)
     assert updates == pytest.approx((decisions - 8) * 5 / 16, abs=2.5)
-    assert list(reports[-1].figures) == list(agent.figure_names)
+    assert list(reports[-1].metrics) == list(agent.metric_names)
 
 
 @pytest.mark.parametrize("env_type", ["gridworld", "maze"])

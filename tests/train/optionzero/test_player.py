@@ -3,11 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from configuration import resolve
+from config.configuration import resolve
 from environment.factory import make_environments
 from environment.interface import WAIT
 from errors import UserError
 from train.optionzero.player import OptionZeroPlayer
+from viewer.diagnostics import read_diagnostics
 
 CONFIG = resolve({"agent": "optionzero", "max_option_length": 3, "episode_length": 7})
 UP, DOWN, LEFT, RIGHT = range(4)
@@ -37,20 +38,20 @@ def test_options_are_played_out_shown_and_counted():
     game, shown = Game(), []
     for action in [RIGHT, RIGHT, UP, RIGHT, RIGHT, UP, RIGHT] * 2:  # the time limit cuts the third option
         assert game.step() == [action, action]
-        shown.append(game.player.insight())
+        shown.append(read_diagnostics(game.player.diagnostics()))
 
-    assert [insight.position for insight in shown] == [0, 1, 2, 0, 1, 2, 0] * 2
-    insight = shown[-1]
-    assert insight.move == insight.option == (RIGHT, RIGHT, UP)
-    np.testing.assert_allclose(insight.option_rows, np.eye(5)[[RIGHT, RIGHT, UP]], atol=1e-6)
-    assert insight.primitive_visits.sum() + insight.option_visits == 16 == insight.tree.evaluated.sum() - 1
-    assert insight.tree.visits[insight.tree.option_ends[0]] == insight.option_visits
+    assert [diagnostics.position for diagnostics in shown] == [0, 1, 2, 0, 1, 2, 0] * 2
+    diagnostics = shown[-1]
+    assert diagnostics.move == diagnostics.option == (RIGHT, RIGHT, UP)
+    np.testing.assert_allclose(diagnostics.option_rows, np.eye(5)[[RIGHT, RIGHT, UP]], atol=1e-6)
+    assert diagnostics.primitive_visits.sum() + diagnostics.option_visits == 16 == diagnostics.tree.evaluated.sum() - 1
+    assert diagnostics.tree.visits[diagnostics.tree.option_ends[0]] == diagnostics.option_visits
     statistics = json.loads(json.dumps(game.player.statistics()))
     assert statistics["decisions_per_episode"] == 3
     assert statistics["move_length_shares"] == {"1": 0, "2": 0, "3": 1}
     assert statistics["commonest_options"] == {"right-right-up": 1}
     depths = [0]
-    for parent in insight.tree.parents[1:]:
+    for parent in diagnostics.tree.parents[1:]:
         depths.append(depths[parent] + 1)
     assert (
         statistics["mean_tree_depth"] == statistics["median_tree_depth"] == statistics["max_tree_depth"] == max(depths)
@@ -60,7 +61,10 @@ def test_options_are_played_out_shown_and_counted():
 def test_waiting_holds_an_option_and_another_action_drops_it():
     game = Game()
     assert [game.step(first)[0] for first in (None, WAIT, None, DOWN)] == [RIGHT, RIGHT, RIGHT, UP]
-    assert (game.player.insight().move, game.player.insight().position) == ((DOWN,), 0)
+    assert (read_diagnostics(game.player.diagnostics()).move, read_diagnostics(game.player.diagnostics()).position) == (
+        (DOWN,),
+        0,
+    )
     assert [game.step()[0] for _ in range(3)] == [RIGHT, RIGHT, UP]
 
 

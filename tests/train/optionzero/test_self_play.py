@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from environment.interface import WAIT, Environments, EnvironmentSpec, Step
+from environment.interface import WAIT, Environments, Step
+from environment.spec import EnvironmentSpec, Kind, Part
 from search import Prediction, SearchRules, search
 from train.optionzero.self_play import SelfPlay
 
@@ -13,7 +14,7 @@ MOVES = np.array([[0, 1, 0], [1, -1, -1], [0, 0, 0], [1, 1, 1], [1, 0, 1]], np.i
 class Scripted(Environments):
     """Pays 2 a step. At its second step game 0 loses a life, 2 ends, 3 times out and 4 crashes."""
 
-    spec = EnvironmentSpec((1,), np.float32, ("a", "b"), 1.0, clip_rewards=True, counters=("lives_lost",))
+    spec = EnvironmentSpec({"x": Part(Kind.VECTOR, (1,))}, ("a", "b"), 1.0, clip_rewards=True, counters=("lives_lost",))
     count = 5
 
     def reset(self):
@@ -54,7 +55,7 @@ def test_options_run_until_they_or_their_episodes_end(raw_rewards, reward):
         (2, 4, 1),
         (3, 4, 1),
     ]
-    assert played.figures["move_length"] == 13 / 5
+    assert played.metrics["move_length"] == 13 / 5
     assert first.moves.tolist() == MOVES.tolist()
     assert first.rewards / reward == pytest.approx([1.75, 1, 1.5, 1.5, 1.5])
     assert first.terminated.tolist() == [False, False, True, False, False]

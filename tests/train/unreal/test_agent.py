@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 
-import configuration
+from config import configuration
+from config.sharing import share_of_an_update
 from environment.factory import make_environments
 from model.unreal.batches import NO_ACTION
 from model.unreal.network import Network
 from model.weights import Weights
 from tests.model.unreal import reference
 from train.agents import make_agent, make_player
-from train.runtime import Runtime
+from train.runtime import Runtime, positional
 from train.unreal.actor import Actor
-from train.unreal.sharing import share_of_an_update
+from viewer.diagnostics import read_diagnostics
 
 SMALL = {
     "env_name": "maze_tiny",
@@ -41,14 +42,14 @@ def test_acting_and_training_give_the_same_policy_for_the_same_frames(trained):
     config, agent, (worker, _) = trained
     for _ in range(3):  # the later rollouts start in mid-episode, from a carried state
         model = reference.Reference(agent.state(), config.agent, config.run.gamma)
-        figures = worker.work(0.0).figures
+        metrics = worker.work(0.0).metrics
         rollout = worker._rollout
         assert rollout.truncated.any()
         sequences = [reference.Sequence(model, rollout, b) for b in range(2)]
         acted = [[s.log_probability(t) for s in sequences] for t in range(6)]
         np.testing.assert_allclose(rollout.log_probabilities, acted, atol=1e-4)
         entropy = -sum(np.exp(s.log_policy[t]) @ s.log_policy[t] for s in sequences for t in s.steps)
-        assert figures["entropy"][0] == pytest.approx(entropy, rel=1e-4)
+        assert metrics["entropy"][0] == pytest.approx(entropy, rel=1e-4)
         np.testing.assert_array_equal(rollout.last_actions[1:] == NO_ACTION, rollout.truncated)
 
 
@@ -62,7 +63,7 @@ def test_the_convolutions_kept_from_acting_give_the_gradient_of_fresh_ones():
         both = network.convolve(frames, actor.convolutions(frames[-1])), network.convolve(frames)
         return [weights.gradients(tf.nn.l2_loss(convolved.maps)) for convolved in both]
 
-    compare = runtime.function(gradients, [(np.uint8, [4, 2, 84, 84, 3])])
+    compare = runtime.function(gradients, *positional([(np.uint8, [4, 2, 84, 84, 3])]))
     for _ in range(2):
         frames = random.integers(256, size=(4, 2, 84, 84, 3), dtype=np.uint8)
         for step in frames[:-1]:
@@ -94,17 +95,17 @@ def test_the_viewer_is_shown_the_policy_that_acted_and_the_frame_that_followed(t
         actions = player.act(frames)
         step = environments.step(actions)
         player.observe(actions, step)
-        insight = player.insight()
+        diagnostics = read_diagnostics(player.diagnostics())
         history.append((frames[0], last_action, last_reward))
         seen = dict(zip(("frames", "last_actions", "last_rewards"), zip(*history, strict=True), strict=True))
         *_, core = model.cores(type("Data", (), {**seen, "core_state": state}))
         np.testing.assert_allclose(
-            np.log(insight.policy), reference.log_softmax(model.dense("policy", core)), atol=1e-4
+            np.log(diagnostics.policy), reference.log_softmax(model.dense("policy", core)), atol=1e-4
         )
-        np.testing.assert_allclose(insight.views["surprise_q"], model.surprise_q(core), rtol=1e-3, atol=0.1)
+        np.testing.assert_allclose(diagnostics.views["surprise_q"], model.surprise_q(core), rtol=1e-3, atol=0.1)
         if not step.ended[0]:
-            error = (insight.views["predictions"][actions[0]] - step.observations[0] / 255) ** 2
-            assert insight.views["surprise"] == pytest.approx(error.sum(), rel=1e-3)
+            error = (diagnostics.views["predictions"][actions[0]] - step.observations[0] / 255) ** 2
+            assert diagnostics.views["surprise"] == pytest.approx(error.sum(), rel=1e-3)
         frames, last_action, last_reward = (
             step.observations,
             NO_ACTION if step.ended[0] else actions[0],

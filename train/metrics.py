@@ -7,25 +7,25 @@ from collections.abc import Mapping
 
 import psutil
 
-from record.checkpoints import Position
+from record.checkpoints import TrainingState
 from record.logs import Row
 from train.agent import Agent, Report
 
 RECENT_EPISODES = 100
 
 
-class Tally:
+class MetricsAggregator:
     """Workers add to it from their threads, and the main thread takes rows from it."""
 
-    def __init__(self, agent: Agent, start: Position) -> None:
+    def __init__(self, agent: Agent, start: TrainingState) -> None:
         self.step = start.step
-        self._episode_figures = ["score", "length", *agent.episode_counters]
-        self.episode_columns = ["step", "wall_time", *self._episode_figures]
+        self._episode_metrics = ["score", "length", *agent.episode_counters]
+        self.episode_columns = ["step", "wall_time", *self._episode_metrics]
         self.progress_columns = [
             *("step", "wall_time", "steps_per_second", "cpu_time", "memory_mb", "episodes", "dropped_updates"),
             *agent.count_names,
-            *self._episode_figures,
-            *agent.figure_names,
+            *self._episode_metrics,
+            *agent.metric_names,
         ]
         self._lock = threading.Lock()
         self._wall_origin = time.monotonic() - start.wall_time
@@ -44,14 +44,14 @@ class Tally:
             self._last_report_time = now = time.monotonic() - self._wall_origin
             self._counts.update(report.counts, episodes=len(report.episodes), dropped_updates=bool(report.non_finite))
             for episode in report.episodes:
-                figures = {"score": episode.score, "length": episode.length, **episode.counters}
-                self._episodes.append({"step": self.step, "wall_time": now, **figures})
+                metrics = {"score": episode.score, "length": episode.length, **episode.counters}
+                self._episodes.append({"step": self.step, "wall_time": now, **metrics})
                 self._recent_scores.append(episode.score)
-                self._add_figures(figures)
+                self._add_metrics(metrics)
             if not report.non_finite:
-                self._add_figures(report.figures)
+                self._add_metrics(report.metrics)
 
-    def position(self) -> Position:
+    def position(self) -> TrainingState:
         with self._lock:
             return self._position()
 
@@ -75,13 +75,13 @@ class Tally:
             **means,
         }
 
-    def _add_figures(self, figures: Mapping[str, float | tuple[float, float]]) -> None:
-        for name, figure in figures.items():
-            value, weight = figure if isinstance(figure, tuple) else (figure, 1)
+    def _add_metrics(self, metrics: Mapping[str, float | tuple[float, float]]) -> None:
+        for name, metric in metrics.items():
+            value, weight = metric if isinstance(metric, tuple) else (metric, 1)
             self._sums[name] += float(value)
             self._weights[name] += float(weight)
 
-    def _position(self) -> Position:
+    def _position(self) -> TrainingState:
         cpu_time = time.process_time() - self._cpu_origin
         counts = {name: int(count) for name, count in self._counts.items()}
-        return Position(self.step, self._last_report_time, cpu_time, counts, tuple(self._recent_scores))
+        return TrainingState(self.step, self._last_report_time, cpu_time, counts, tuple(self._recent_scores))

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 
 @dataclass(frozen=True)
-class UnrealInsight:
+class UnrealDiagnostics:
     """`views` holds what the run's auxiliary tasks offer, and nothing of those that it lacks.
 
     pixel_change, pixel_q   [20, 20]      what the action changed, and its Q-value
@@ -38,7 +39,7 @@ class TreeView:
 
 
 @dataclass(frozen=True)
-class OptionZeroInsight:
+class OptionZeroDiagnostics:
     """The decision to which this step belongs."""
 
     move: tuple[int, ...]  # one action, or an option
@@ -51,4 +52,11 @@ class OptionZeroInsight:
     tree: TreeView
 
 
-Insight = UnrealInsight | OptionZeroInsight
+Diagnostics = UnrealDiagnostics | OptionZeroDiagnostics
+
+
+def read_diagnostics(fields: Mapping[str, Any]) -> Diagnostics:
+    """From what Player.diagnostics returns."""
+    if "tree" in fields:
+        return OptionZeroDiagnostics(**{**fields, "tree": TreeView(**fields["tree"])})
+    return UnrealDiagnostics(**fields)

@@ -1,35 +1,6 @@
-"""Layers of defaults: the presets, and what suits each agent, environment and prediction target."""
+"""OptionZero's layers of defaults: its own, those that suit each environment, and the authors'."""
 
 from typing import Any
-
-UNREAL_PRESETS: dict[str, dict[str, Any]] = {
-    "none": {},
-    "paper": {"predict_with_action": False, "surprise_q_scale": 1.0, "envs_per_worker": 1, "precision": "float32"},
-    "fast": {
-        "max_time_step": 6_000_000,
-        "optimizer": "adam",
-        "learning_rate": 8e-4,
-        "adam_epsilon": 1.6e-3,
-        "centre_frames": True,
-        "he_encoder": True,
-        "gae_lambda": 0.95,
-        "entropy_beta": 0.005,
-        "normalise_surprise": True,
-        "prediction_share": 0.25,
-        "use_replay_policy": True,
-        "use_self_imitation": True,
-    },
-}
-
-# The errors of each target have another size, and only those of pixels suit the paper's surprise weight.
-PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
-    "pixels": {},
-    # At the paper's weight, its predictor says "no change" for the first 300,000 steps and more.
-    "change": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01},
-    # With no decoder to spare, it sees every sequence whatever the preset.
-    "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01, "prediction_share": 1.0},
-}
-NORMALISED_SURPRISE_DEFAULTS = {"surprise_pursuit_lambda": 1.0, "surprise_q_scale": 1.0}
 
 OPTIONZERO_DEFAULTS: dict[str, Any] = {
     "env_type": "gridworld",

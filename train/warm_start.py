@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from configuration import Config
+from config.configuration import Config
+from config.flags import spell
 from errors import UserError
-from flags import spell
-from record.checkpoints import Arrays, Checkpoint, Position
+from record.checkpoints import Arrays, Checkpoint, TrainingState
 from record.run_folder import RunFolder
 from train.agent import Agent
 
 
-def read_donor(config: Config) -> Arrays:
+def read_warm_start(config: Config) -> Arrays:
     """Those of the donor's weights that would mean the same in this run."""
     path = Path(config.run.init_from).expanduser()
     if not path.exists():
@@ -24,11 +24,11 @@ def read_donor(config: Config) -> Arrays:
     return {name: array for name, array in donor.weights().items() if not (rescaled and "/surprise_pursuit/" in name)}
 
 
-def transplant(agent: Agent, donor: Arrays, source: str) -> None:
-    own = Checkpoint(Position(), agent.state()).weights()
+def warm_start(agent: Agent, donor: Arrays, source: str) -> None:
+    own = Checkpoint(TrainingState(), agent.state()).weights()
     fitting = {name: donor[name] for name, array in own.items() if name in donor and donor[name].shape == array.shape}
     if not fitting:
         raise UserError(f"--init_from: no weight of {source} fits this network")
-    agent.restore(fitting)
+    agent.restore({**agent.state(), **fitting})
     fresh = sorted({name.split("/")[1] for name in own.keys() - fitting.keys()})
     print(f"Took {len(fitting)} arrays from {source}; freshly initialised: {', '.join(fresh) or 'nothing'}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from environment.gridworld import GridOverview
 from environment.maze.overview import MazeOverview
-from record.insights import Insight
+from viewer.diagnostics import Diagnostics
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,11 @@ class Scene:
 
 
 @dataclass(frozen=True)
-class Moment:
-    """The agent saw `before`, thought `insight`, took `action`, and got `reward` and `after`."""
+class StepRecord:
+    """The agent saw `before`, thought `diagnostics`, took `action`, and got `reward` and `after`."""
 
     before: Scene
-    insight: Insight
+    diagnostics: Diagnostics
     action: int
     reward: float
     after: Scene  # the start of the next episode if this one ended

@@ -3,8 +3,9 @@
 import numpy as np
 
 from environment.interface import Environments
-from experiment.moments import Moment, Scene
 from train.agent import Player
+from viewer.diagnostics import read_diagnostics
+from viewer.step_record import Scene, StepRecord
 
 
 class Playback:
@@ -13,7 +14,7 @@ class Playback:
         self._episode, self._step, self._score = 1, 0, 0.0
         self._scene = self._look(environments.reset())
 
-    def advance(self, action: int | None = None) -> Moment:
+    def advance(self, action: int | None = None) -> StepRecord:
         """Takes one step. The player thinks in any case; `action` overrules its choice."""
         before = self._scene
         actions = self.player.act(before.observation[None])
@@ -24,9 +25,9 @@ class Playback:
         self._scene = self._look(step.observations)
         self._step += 1
         self._score += float(step.rewards[0])
-        moment = Moment(
+        record = StepRecord(
             before,
-            self.player.insight(),
+            read_diagnostics(self.player.diagnostics()),
             int(actions[0]),
             float(step.rewards[0]),
             self._scene,
@@ -38,9 +39,9 @@ class Playback:
             respawned=bool(np.any(step.counters.get("goals", 0))),
             driven=action is not None,
         )
-        if moment.ended:
+        if record.ended:
             self._count_next_episode()
-        return moment
+        return record
 
     def skip_episode(self) -> None:
         if self._step:

@@ -8,17 +8,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-import checks
-import flags
 import options
-import presets
+from config import checks, flags
+from config.flags import Values
+from config.machine import usable_cores
+from config.optionzero_presets import OPTIONZERO_DEFAULTS, optionzero_environment_defaults
+from config.unreal_presets import unreal_defaults
 from errors import UserError
-from flags import Values
-from machine import usable_cores
-from options import EnvironmentOptions, LaunchOptions, OptimizerOptions, OptionZeroOptions, RunOptions, UnrealOptions
+from options import (
+    EnvironmentOptions,
+    LaunchOptions,
+    NetworkOptions,
+    OptimizerOptions,
+    OptionZeroOptions,
+    RunOptions,
+    UnrealOptions,
+)
 
 AGENT_GROUPS = {"unreal": UnrealOptions, "optionzero": OptionZeroOptions}
-SHARED_GROUPS = (RunOptions, LaunchOptions, EnvironmentOptions, OptimizerOptions)
+SHARED_GROUPS = (RunOptions, LaunchOptions, EnvironmentOptions, NetworkOptions, OptimizerOptions)
 TRAINING_GROUPS = (*SHARED_GROUPS, *AGENT_GROUPS.values())
 LONGEST_NAME = 120
 MOST_DEFAULT_WORKERS = 16  # more would queue for the GIL; see docs/speed.md
@@ -31,12 +39,13 @@ class Config(Generic[AgentOptions]):
     run: RunOptions
     launch: LaunchOptions
     environment: EnvironmentOptions
+    network: NetworkOptions
     optimizer: OptimizerOptions
     agent: AgentOptions
 
     def values(self) -> Values:
         """The flags that define the run: all but those of the launch."""
-        groups: tuple[Any, ...] = (self.run, self.environment, self.optimizer, self.agent)
+        groups: tuple[Any, ...] = (self.run, self.environment, self.network, self.optimizer, self.agent)
         return {name: value for group in groups for name, value in dataclasses.asdict(group).items()}
 
     def as_saved_with(self, saved_flags: Mapping[str, Any]) -> "Config":
@@ -103,6 +112,7 @@ def from_values(values: Mapping[str, Any]) -> Config:
         run=flags.fill(RunOptions, values),
         launch=flags.fill(LaunchOptions, values),
         environment=flags.fill(EnvironmentOptions, values),
+        network=flags.fill(NetworkOptions, values),
         optimizer=flags.fill(OptimizerOptions, values),
         agent=flags.fill(AGENT_GROUPS[values["agent"]], values),
     )
@@ -136,15 +146,11 @@ def _defaults(values: Mapping[str, Any]) -> Values:
         return values.get(name, defaults[name])
 
     if value("agent") == "optionzero":
-        defaults |= presets.OPTIONZERO_DEFAULTS
+        defaults |= OPTIONZERO_DEFAULTS
     defaults["env_name"] = options.DEFAULT_LEVELS[value("env_type")]
     if value("agent") == "optionzero":
-        return defaults | presets.optionzero_environment_defaults(value("env_type"), value("env_name"), value("preset"))
-    defaults |= presets.UNREAL_PRESETS[value("preset")]
-    defaults |= presets.PREDICTION_TARGET_DEFAULTS[value("prediction_target")]
-    if value("normalise_surprise"):
-        defaults |= presets.NORMALISED_SURPRISE_DEFAULTS
-    defaults["use_pixel_prediction"] = value("use_surprise_pursuit")
+        return defaults | optionzero_environment_defaults(value("env_type"), value("env_name"), value("preset"))
+    unreal_defaults(value, defaults)
     return defaults
 
 

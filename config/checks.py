@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from config.flags import Values, spell
+from config.machine import usable_memory
+from config.optionzero_presets import known_to_have_frames
+from config.sharing import share_of_an_update
 from errors import UserError
-from flags import Values, spell
-from machine import usable_memory
 from options import EnvironmentOptions
-from presets import known_to_have_frames
-from train.unreal.sharing import share_of_an_update
 
 UNREAL_BYTES_PER_STEP = 23_300  # a frame, the LSTM state and a few numbers
 OPTIONZERO_BYTES_PER_DECISION = 200  # besides the observation

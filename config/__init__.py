@@ -1,0 +1,1 @@
+"""From typed flags to a checked configuration: parsing, layers of defaults, and validation."""
