@@ -7,6 +7,7 @@ from errors import UserError
 from options import EnvironmentOptions
 from tests.environment.maze.playing import FORWARD, make, room, step
 
+THIN_WALLS = "notation: thin walls\n"
 CLEAN = """\
 *********
 *P  *  A*
@@ -73,9 +74,9 @@ def test_a_file_as_people_save_it_gives_the_same_maze(text):
     ],
 )
 def test_faults_are_named_by_their_place_in_the_users_file(text, line, column, problem):
-    with pytest.raises(UserError, match=f"^mine.txt, line {line}, column {column}: {problem}"):
-        read_plan(text, "mine.txt")
-    shifted = "\ufeff\r\n\r\n" + "".join(f"   {row}\r\n" for row in text.splitlines())
+    with pytest.raises(UserError, match=f"^mine.txt, line {line + 1}, column {column}: {problem}"):
+        read_plan(THIN_WALLS + text, "mine.txt")
+    shifted = "\ufeff\r\n Notation : Thin  Walls \r\n" + "".join(f"   {row}\r\n" for row in text.splitlines())
     with pytest.raises(UserError, match=f"^mine.txt, line {line + 2}, column {column + 3}: {problem}"):
         read_plan(shifted, "mine.txt")
 
@@ -84,13 +85,17 @@ def test_faults_are_named_by_their_place_in_the_users_file(text, line, column, p
     ("text", "problem"),
     [
         (" \n\n", "holds no map"),
-        ("****\n*PG*\n****", "must be odd"),
+        (THIN_WALLS + "****\n*PG*\n****", "must be odd"),
+        ("notation: fat\n" + CLEAN, "names the notation 'fat'"),
+        ("*****\n*G*P*\n*****", "unreachable"),
+        ("****\n*PA*\n****", "no unmarked cell for a random goal"),
+        ("notation: blocks\nP" + "." * 500, "the limit is 500 cells"),
         ("***\n*G*\n***", "at least two open cells"),
         ("*", "at least two open cells"),
         (room(1, 501, {}), "the limit is 500 cells"),
         (room(501, 1, {}), "the limit is 500 cells"),
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_files_that_hold_no_usable_maze(text, problem):
     with pytest.raises(UserError, match=problem):
