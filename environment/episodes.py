@@ -17,9 +17,10 @@ class Episode:
 
 
 class EpisodeTracker:
-    """Keeps the running totals of B environments. Episodes that a crash broke are dropped."""
+    """Keeps the running totals of B environments. Episodes that a crash broke have no score, and are counted."""
 
     def __init__(self, count: int, counters: Sequence[str]) -> None:
+        self.lost = 0  # episodes that crashes have broken so far
         self._names = tuple(counters)
         self._totals = np.zeros((2 + len(counters), count))  # score, length, then the counters
 
@@ -30,7 +31,9 @@ class EpisodeTracker:
         finished = []
         for index in step.ended.nonzero()[0].tolist():
             score, length, *totals = self._totals[:, index].tolist()
-            if not step.crashed[index]:
+            if step.crashed[index]:
+                self.lost += 1
+            else:
                 finished.append(Episode(index, score, int(length), dict(zip(self._names, totals, strict=True))))
             self._totals[:, index] = 0
         return finished

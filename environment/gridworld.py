@@ -1,11 +1,12 @@
 """OptionZero's GridWorld, and users' own grids: every step costs 1 until the goal is reached."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from environment.interface import WAIT, Environments, Step
-from environment.spec import EnvironmentSpec, Kind, Part
+from environment.spec import EnvironmentSpec, Kind, Label, Part, choose_labels
 from environment.text_map import SPAWN, WALL, read_map, unknown_level
 from errors import UserError
 from options import EnvironmentOptions
@@ -74,14 +75,23 @@ def read_grid(text: str, name: str) -> Grid:
 class GridWorlds(Environments):
     """Shows a one-hot cell, or five planes: goal, free cells, previous cell, present cell and share of time used."""
 
-    def __init__(self, options: EnvironmentOptions, count: int, seed: int, *, evaluation: bool = False) -> None:
+    def __init__(
+        self,
+        options: EnvironmentOptions,
+        count: int,
+        seed: int,
+        *,
+        evaluation: bool = False,
+        labels: Sequence[str] = (),
+    ) -> None:
         if not options.level_text and options.env_name != "gridworld":
             raise unknown_level(options.env_name, ("gridworld",))
         self.grid = grid = read_grid(options.level_text or _BUILT_IN, options.env_name)
         self._planes = options.grid_planes
         shape = (*grid.walls.shape, 5) if self._planes else (len(grid.places),)
         part = Part(Kind.PLANES if self._planes else Kind.VECTOR, shape, in_unit_range=True)
-        self.spec = EnvironmentSpec({"grid": part}, ACTION_NAMES, steps_per_second=6.0)
+        chosen = choose_labels({"position": Label((), grid.walls.size)}, labels)
+        self.spec = EnvironmentSpec({"grid": part}, ACTION_NAMES, steps_per_second=6.0, labels=chosen)
         self.count = count
         self._time_limit = options.episode_length or max(_TIME_LIMIT, _STEPS_PER_CELL * len(grid.places))
         self._starts = grid.evaluation_starts if evaluation else grid.training_starts
@@ -102,10 +112,17 @@ class GridWorlds(Environments):
         ended = arrived | (self._steps == self._time_limit)
         # An agent that sees the clock can foresee the time limit, which makes it a true end.
         terminated = ended if self._planes else arrived
+        truncated = ended & ~terminated
+        final = self._observe() if truncated.any() else None
         if ended.any():
             self._start(np.flatnonzero(ended))
         rewards = np.where(moving, np.float32(-1), np.float32(0))
-        return Step(self._observe(), rewards, terminated, ended & ~terminated, np.zeros(self.count, bool))
+        return Step(self._observe(), rewards, terminated, truncated, np.zeros(self.count, bool), {}, final)
+
+    def labels(self) -> dict[str, np.ndarray]:
+        if not self.spec.labels:
+            return {}
+        return {"position": np.flatnonzero(~self.grid.walls)[self._cells].astype(np.int32)}
 
     def overview(self, index: int) -> GridOverview:
         position, goal = self.grid.places[[self._cells[index], self.grid.goal]].tolist()

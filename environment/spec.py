@@ -2,11 +2,15 @@
 
 import enum
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
+
+from errors import UserError
+
+LIVES_LOST = "lives_lost"  # the counter of Atari games
 
 
 class Kind(enum.StrEnum):
@@ -25,6 +29,15 @@ class Part:
     dtype: str = "float32"  # NumPy's name
     symbol_count: int = 0  # of symbols: every code is at least 0 and below this
     in_unit_range: bool = False  # of planes and vectors: all values are of order 1, as flags and one-hot codes are
+
+    def summary(self) -> str:
+        size = "x".join(map(str, self.shape))
+        return {
+            Kind.PICTURE: f"a picture of {size}",
+            Kind.PLANES: f"planes of {size}",
+            Kind.SYMBOLS: f"a grid of {size} symbols below {self.symbol_count}",
+            Kind.VECTOR: f"a vector of {size}",
+        }[self.kind]
 
 
 @dataclass(frozen=True)
@@ -80,6 +93,23 @@ class EnvironmentSpec:
     def has_frames(self) -> bool:
         return self.main_picture is not None
 
+    @property
+    def profile(self) -> str:
+        """The family whose defaults suit this environment: "atari", "pictures", "grids" or "vectors"."""
+        if self.has_frames:
+            return "atari" if LIVES_LOST in self.counters else "pictures"
+        return "vectors" if all(part.kind == Kind.VECTOR for part in self.observations.values()) else "grids"
+
+    def summary(self) -> str:
+        """One line on what the agent sees and does."""
+        parts = [
+            part.summary() if len(self.observations) == 1 else f"{name} ({part.summary()})"
+            for name, part in self.observations.items()
+            if name != self.action_mask
+        ]
+        mask = ", with a mask of the legal ones" if self.action_mask else ""
+        return f"sees {', '.join(parts)}; has {self.action_count} actions{mask}"
+
     def split(self, observations: np.ndarray) -> dict[str, np.ndarray]:
         """Observations with any leading axes, as a view of each part."""
         if len(self.observations) == 1:
@@ -104,6 +134,13 @@ class EnvironmentSpec:
         parts = {name: Part(**tupled(part, kind=Kind(part["kind"]))) for name, part in document["observations"].items()}
         labels = {name: Label(**tupled(label)) for name, label in document["labels"].items()}
         return cls(**tupled(document, observations=parts, labels=labels))
+
+
+def choose_labels(offered: Mapping[str, Label], names: Sequence[str]) -> dict[str, Label]:
+    for name in names:
+        if name not in offered:
+            raise UserError(f"the environment has no label {name!r}; it offers {', '.join(offered) or 'none'}")
+    return {name: offered[name] for name in names}
 
 
 def frames_of(size: int) -> dict[str, Part]:

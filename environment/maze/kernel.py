@@ -1,4 +1,4 @@
-"""The one compiled call that steps and draws a whole batch, without the GIL."""
+"""The compiled calls on a whole batch: one steps and draws it without the GIL, and one reads its labels."""
 
 import zlib
 from collections.abc import Callable
@@ -8,6 +8,7 @@ import numba
 import numpy as np
 
 from environment.interface import WAIT
+from environment.maze.labels import measure
 from environment.maze.render import Camera, render
 from environment.maze.rules import ACTION_NAMES, APPLE_REWARD, GOAL_REWARD, act, respawn
 from environment.maze.textures import Textures
@@ -15,7 +16,7 @@ from environment.maze.textures import Textures
 _ACTION_COUNT = len(ACTION_NAMES)
 
 
-def _compile(sources: int) -> Callable[..., int]:
+def _compile(sources: int) -> tuple[Callable[..., int], Callable[..., None]]:
     # numba's cache notices edits to this file only, but its key includes the closure. With a checksum of the
     # whole package in there, an edit to the rules or the renderer takes effect.
     @numba.njit(cache=True, nogil=True)
@@ -53,7 +54,22 @@ def _compile(sources: int) -> Callable[..., int]:
             render(frames[index], player, walls[layout], decor[layout], contents[index], textures, camera)
         return endings
 
-    return advance
+    @numba.njit(cache=True)  # it keeps the GIL, since winning that back would take longer than the work
+    def read_labels(
+        players: np.ndarray,
+        contents: np.ndarray,
+        walls: np.ndarray,
+        camera: Camera,
+        depths: np.ndarray,  # out: [B, DEPTH_COLUMNS] float32
+        classes: np.ndarray,  # out: [len(CLASS_LABELS), B] int32
+    ) -> None:
+        _ = sources
+        for index in range(len(players)):
+            layout = walls[index % len(walls)]
+            measure(players[index], layout, contents[index], camera, depths[index], classes[:, index])
+
+    return advance, read_labels
 
 
-advance = _compile(zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))))
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+advance, read_labels = _compile(zlib.crc32(_SOURCES))

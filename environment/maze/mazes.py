@@ -1,12 +1,15 @@
 """A batch of first-person mazes."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from environment.interface import WAIT, Environments, Step
 from environment.maze.decor import decorate
 from environment.maze.generator import Recipe, generate
-from environment.maze.kernel import advance
+from environment.maze.kernel import advance, read_labels
+from environment.maze.labels import CLASS_LABELS, DEPTH_COLUMNS, offered_labels
 from environment.maze.levels import load_level
 from environment.maze.overview import MazeOverview
 from environment.maze.plan import SIDES, FloorPlan
@@ -14,7 +17,7 @@ from environment.maze.render import make_camera
 from environment.maze.rules import ACTION_NAMES, FRAMES_PER_STEP
 from environment.maze.textures import FLOOR_COLOURS, textures
 from environment.maze.world import CELL, DECOR, GROWS_APPLE, HAS_APPLE, HAS_GOAL, IS_SPAWN, NOISE_SCREEN, PLAYER
-from environment.spec import EnvironmentSpec, frames_of
+from environment.spec import EnvironmentSpec, choose_labels, frames_of
 from options import EnvironmentOptions
 
 _PICTURE_SIZE = 336
@@ -23,9 +26,8 @@ _PICTURE_SIZE = 336
 class Mazes(Environments):
     """Each maze has its own random stream, so it plays the same whatever the others in its batch do."""
 
-    def __init__(self, options: EnvironmentOptions, count: int, seed: int) -> None:
+    def __init__(self, options: EnvironmentOptions, count: int, seed: int, *, labels: Sequence[str] = ()) -> None:
         size = options.frame_size
-        self.spec = EnvironmentSpec(frames_of(size), ACTION_NAMES, 60 / FRAMES_PER_STEP, counters=("goals", "apples"))
         self.count = count
         self._level = load_level(options)
         self._noise_screen = options.noise_screen
@@ -43,6 +45,13 @@ class Mazes(Environments):
         self._contents = np.zeros((count, *self._decor.shape[1:]), np.uint8)
         self._players = np.zeros(count, PLAYER)
         self._started = False
+        self.spec = EnvironmentSpec(
+            frames_of(size),
+            ACTION_NAMES,
+            steps_per_second=60 / FRAMES_PER_STEP,
+            counters=("goals", "apples"),
+            labels=choose_labels(offered_labels(self._contents[0].size), labels),
+        )
 
     def reset(self) -> np.ndarray:
         for index in range(self.count):
@@ -57,14 +66,26 @@ class Mazes(Environments):
             raise ValueError(f"expected {self.count} actions, not an array of shape {actions.shape}")
         frames = np.empty((self.count, *self.spec.observation_shape), np.uint8)
         outcomes, flags = np.zeros((3, self.count), np.float32), np.zeros((3, self.count), bool)
-        timed_out = flags[0]
+        timed_out, final_frames = flags[0], None
         state = (self._players, self._contents, self._walls, self._decor, self._textures, self._camera)
         if advance(actions, *state, frames, outcomes, timed_out):
+            final_frames = frames.copy()
             for index in np.flatnonzero(timed_out).tolist():
                 self._start_episode(index)
             # One call for all: each call has to win the GIL back, which costs more than drawing a few frames again.
             advance(np.full_like(actions, WAIT), *state, frames, outcomes, timed_out)
-        return Step(frames, outcomes[0], flags[1], timed_out, flags[2], {"goals": outcomes[1], "apples": outcomes[2]})
+        counters = {"goals": outcomes[1], "apples": outcomes[2]}
+        return Step(frames, outcomes[0], flags[1], timed_out, flags[2], counters, final_frames)
+
+    def labels(self) -> dict[str, np.ndarray]:
+        if not self.spec.labels:
+            return {}
+        self._require_reset()
+        depths = np.empty((self.count, DEPTH_COLUMNS), np.float32)
+        classes = np.empty((len(CLASS_LABELS), self.count), np.int32)
+        read_labels(self._players, self._contents, self._walls, self._camera, depths, classes)
+        values = dict(zip(CLASS_LABELS, classes, strict=True), depth=depths)
+        return {name: values[name] for name in self.spec.labels}
 
     def picture(self, index: int) -> np.ndarray:
         self._require_reset()
@@ -117,7 +138,8 @@ class Mazes(Environments):
         player["steps_left"] = self._level.episode_length
         player["spawn_count"] = np.count_nonzero(placement.spawns)
         player["random"], player["noise"] = random.integers(2**32, size=2)
-        player["starting"] = True
+        player["goal"] = np.ravel_multi_index(placement.goal, self._contents.shape[1:])
+        player["goal_found"], player["starting"] = False, True
 
     def _require_reset(self) -> None:
         """Compiled code checks no bounds, so it must never see a player who has not been placed."""

@@ -16,7 +16,7 @@ from environment.maze.world import CELL, HAS_APPLE, HAS_GOAL, NO_PICTURE, NOISE_
 EYE_HEIGHT = 51.0
 _PICTURE_SIDE, _SCREEN_SIDE, _SCREEN_DOTS = 55.0, 84.0, 12
 _APPLE_SIDE, _APPLE_HEIGHT, _GOAL_SIDE, _GOAL_HEIGHT = 30.0, 24.0, 54.0, 35.0  # heights are of their middles
-_VIEW_DEPTH = 42 * CELL  # a wall stands in for all beyond, one pixel tall at 84, so that vast halls stay cheap
+VIEW_DEPTH = 42 * CELL  # a wall stands in for all beyond, one pixel tall at 84, so that vast halls stay cheap
 _ITEMS_PER_RAY = 16  # any beyond these are hidden behind them, or a pixel wide
 _SKY = int(pack(SKY))
 _CHANNELS = int(pack((255, 255, 255)))
@@ -59,7 +59,7 @@ def render(
     for x in range(size):
         slope = (x + 0.5) / focal - 1
         ray_x, ray_y = cos - slope * sin, sin + slope * cos
-        depth, side, item_count = _cast(eye_x, eye_y, ray_x, ray_y, walls, contents, items)
+        depth, side, item_count = cast(eye_x, eye_y, ray_x, ray_y, walls, contents, items)
         hit_x, hit_y = (eye_x + depth * ray_x) / CELL, (eye_y + depth * ray_y) / CELL
         scale = focal / depth  # pixels per unit of length
         top, bottom = focal - (CELL - EYE_HEIGHT) * scale, focal + EYE_HEIGHT * scale
@@ -106,7 +106,7 @@ def render(
 
 
 @_compiled
-def _cast(
+def cast(
     x: float, y: float, ray_x: float, ray_y: float, walls: np.ndarray, contents: np.ndarray, items: np.ndarray
 ) -> tuple[float, int, int]:
     """Follows a ray to a wall. Returns its depth, which of SIDES it is on, and how many `items` lie before it."""
@@ -122,11 +122,11 @@ def _cast(
         depth_x, depth_y = (tile_edge(column + right, right) - x) * per_x, (tile_edge(row + down, down) - y) * per_y
         if depth_x < depth_y:
             column += right
-            if walls[row, column] or depth_x > _VIEW_DEPTH:
+            if walls[row, column] or depth_x > VIEW_DEPTH:
                 return depth_x, 1 - right, item_count
         else:
             row += down
-            if walls[row, column] or depth_y > _VIEW_DEPTH:
+            if walls[row, column] or depth_y > VIEW_DEPTH:
                 return depth_y, 2 - down, item_count
 
 

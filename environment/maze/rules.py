@@ -38,6 +38,7 @@ def act(player: Any, action: int, walls: np.ndarray, contents: np.ndarray) -> tu
         row, column = int(player.y / CELL), int(player.x / CELL)
         if abs(player.x - (column + 0.5) * CELL) < _REACH_X and abs(player.y - (row + 0.5) * CELL) < _REACH_Y:
             if contents[row, column] & HAS_GOAL:
+                player.goal_found = True
                 respawn(player, contents)
                 return 1, apples
             if contents[row, column] & HAS_APPLE:

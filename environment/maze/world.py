@@ -22,6 +22,8 @@ PLAYER = np.dtype(
         ("spawn_count", np.int64),
         ("random", np.int64),  # the state from which respawns are drawn
         ("noise", np.int64),  # apart from `random`, so that the screen changes nothing but pixels
+        ("goal", np.int64),  # its cell, as row * columns + column
+        ("goal_found", np.bool_),  # in this episode
         ("starting", np.bool_),  # a new episode, in which the player has yet to be placed
     ],
     align=True,

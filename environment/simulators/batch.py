@@ -13,10 +13,9 @@ import numpy as np
 
 from environment.interface import WAIT, Environments, Step
 from environment.simulators.process import HostLost, HostProcess
-from environment.simulators.protocol import Failure, map_table, row_type
+from environment.simulators.protocol import Blueprint, Failure, map_table, row_type
 from environment.spec import EnvironmentSpec
 from errors import UserError
-from options import EnvironmentOptions
 
 PATIENCE = 5  # failures of one environment with no finished episode between them
 START_SECONDS = 60.0  # the least time allowed for imports and loading a level, however short the time-out of a step
@@ -28,9 +27,9 @@ class Simulators(Environments):
     So one that is told to WAIT repeats its observation even if its process dies meanwhile.
     """
 
-    def __init__(self, options: EnvironmentOptions, count: int, seed: int, timeout: float) -> None:
+    def __init__(self, blueprint: Blueprint, count: int, seed: int, timeout: float) -> None:
         self.count = count
-        self._options, self._timeout = options, timeout
+        self._blueprint, self._name, self._timeout = blueprint, blueprint.options.env_name, timeout
         self._random = np.random.default_rng(seed)
         self._broken = np.ones(count, bool)
         self._failures = np.zeros(count, int)
@@ -40,7 +39,7 @@ class Simulators(Environments):
         # Memory without a name, so nothing is left to clean up. macOS has no memfd.
         in_memory = hasattr(os, "memfd_create")
         self._file = os.fdopen(os.memfd_create("frames"), "r+b") if in_memory else tempfile.TemporaryFile()  # noqa: SIM115
-        self._hosts = {0: HostProcess(options, self._file.fileno())}  # by the first of their rows
+        self._hosts = {0: HostProcess(blueprint, self._file.fileno())}  # by the first of their rows
         try:
             self.spec = self._describe()
             self._file.truncate(count * row_type(self.spec).itemsize)
@@ -50,13 +49,14 @@ class Simulators(Environments):
             self.close()
             raise
         # Environments without frames are so cheap that waking a second process would cost more than it saves.
-        self._rows_per_host = 1 if options.env_type == "lab" else 8 if self.spec.has_frames else 128
+        self._rows_per_host = 1 if blueprint.options.env_type == "lab" else 8 if self.spec.has_frames else 128
 
     def reset(self) -> np.ndarray:
         self._broken[:] = True
         self._restart(np.ones(self.count, bool))
         self._started = True
-        return self._table["observation"].copy()
+        self._observations = self._table["observation"].copy()
+        return self._observations
 
     def step(self, actions: np.ndarray) -> Step:
         if not self._started:
@@ -72,14 +72,24 @@ class Simulators(Environments):
             self._clear_outcomes(crashed)
             self._restart(crashed)
         self._failures[table["terminated"] | table["truncated"]] = 0
+        last_seen, self._observations = self._observations, table["observation"].copy()
+        truncated, final = table["truncated"] | crashed, None
+        if truncated.any():
+            final = self._observations.copy()
+            final[truncated] = table["final_observation"][truncated]
+            final[crashed] = last_seen[crashed]
         return Step(
-            observations=table["observation"].copy(),
+            observations=self._observations,
             rewards=table["reward"].copy(),
             terminated=table["terminated"].copy(),
-            truncated=table["truncated"] | crashed,
+            truncated=truncated,
             crashed=crashed,
             counters=dict(zip(self.spec.counters, table["counters"].T.copy(), strict=True)),
+            final_observations=final,
         )
+
+    def labels(self) -> dict[str, np.ndarray]:
+        return {name: self._table["labels"][name].copy() for name in self.spec.labels}
 
     def picture(self, index: int) -> np.ndarray:
         if self._can_draw and not self._broken[index]:
@@ -107,9 +117,7 @@ class Simulators(Environments):
         if not isinstance(answer, Failure):
             return answer
         print(answer.traceback, end="", file=sys.stderr)
-        raise UserError(
-            answer.summary if answer.is_refusal else f"{self._options.env_name} could not start: it {answer.summary}"
-        )
+        raise UserError(answer.summary if answer.is_refusal else f"{self._name} could not start: it {answer.summary}")
 
     def _clear_outcomes(self, rows: slice | np.ndarray) -> None:
         for column in ("reward", "counters", "terminated", "truncated"):
@@ -128,7 +136,7 @@ class Simulators(Environments):
             shares.setdefault(row - row % self._rows_per_host, {})[row] = argument
         for first, share in shares.items():
             if first not in self._hosts:
-                self._hosts[first] = HostProcess(self._options, self._file.fileno())
+                self._hosts[first] = HostProcess(self._blueprint, self._file.fileno())
                 self._hosts[first].send(self.spec)
             self._hosts[first].send((command, share))
         replies: dict[int, Any] = {}
@@ -157,8 +165,10 @@ class Simulators(Environments):
         return reply
 
     def _report(self, row: int, failure: Failure) -> None:
+        if failure.is_final:
+            raise UserError(f"{self._name}: {failure.summary}")
         self._failures[row] += 1
-        who = f"environment {row} of {self._options.env_name}"
+        who = f"environment {row} of {self._name}"
         what = f"failed: {failure.summary}" if failure.is_refusal else failure.summary
         traceback = "" if failure.traceback in self._shown_tracebacks else failure.traceback
         self._shown_tracebacks.add(traceback)

@@ -23,6 +23,8 @@ _PAID_IN_HUNDREDS = ("basic", "deadly_corridor", "health_gathering", "take_cover
 
 
 class Doom(Gym):
+    shows_final_observation = False  # it ends on a black frame
+
     def __init__(self, registered: EnvSpec, options: EnvironmentOptions) -> None:
         # ViZDoom and its engine install handlers that quit, so only a block keeps these signals from them.
         signal.pthread_sigmask(signal.SIG_BLOCK, TRAINER_SIGNALS)

@@ -12,18 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from environment.simulators.protocol import SHOW_STACK_AND_DIE, TRAINER_SIGNALS, Failure, map_table
-from environment.simulators.simulator import Simulator
+from environment.simulators.protocol import SHOW_STACK_AND_DIE, TRAINER_SIGNALS, Blueprint, Failure, map_table
+from environment.simulators.simulator import Incompatible, Simulator
 from environment.spec import EnvironmentSpec
 from errors import UserError
-from options import EnvironmentOptions
 
 
 class Host:
     """Makes each simulator when it is first needed, and again after it has raised."""
 
-    def __init__(self, options: EnvironmentOptions, table_descriptor: int) -> None:
-        self._options, self._table_descriptor = options, table_descriptor
+    def __init__(self, blueprint: Blueprint, table_descriptor: int) -> None:
+        self._blueprint, self._table_descriptor = blueprint, table_descriptor
         self._simulators: dict[int, Simulator] = {}
         self._lengths: dict[int, int] = {}
         self._table = {"busy": np.zeros(1, bool)}  # all that describe() needs
@@ -60,8 +59,13 @@ class Host:
         table["reward"][row] = reward
         if counters:
             table["counters"][row] = counters
-        if terminated or truncated or self._lengths[row] == self._options.episode_length:
-            table["terminated" if terminated else "truncated"][row] = True
+        if terminated:
+            table["terminated"][row] = True
+            self.reset(row, None)
+        elif truncated or self._lengths[row] == self._blueprint.options.episode_length:
+            table["truncated"][row] = True
+            can_observe = simulator.shows_final_observation or not truncated
+            table["final_observation"][row] = simulator.observe() if can_observe else table["observation"][row]
             self.reset(row, None)
         else:
             self._observe(row)
@@ -70,10 +74,14 @@ class Host:
         return self._simulators[row].picture()
 
     def _observe(self, row: int) -> None:
-        observation = self._simulators[row].observe()
+        simulator = self._simulators[row]
+        observation = simulator.observe()
         if observation.dtype != np.uint8 and not np.isfinite(observation).all():
             raise UserError("its observation is not finite")
         self._table["observation"][row] = observation
+        if simulator.spec.labels:
+            values = simulator.labels()
+            self._table["labels"][row] = tuple(values[name] for name in simulator.spec.labels)
 
     def _answer(self, command: str, arguments: dict[int, Any]) -> dict[int, Any]:
         method, busy, reply = getattr(self, command), self._table["busy"], {}
@@ -90,7 +98,7 @@ class Host:
 
     def _simulator(self, row: int) -> Simulator:
         if row not in self._simulators:
-            self._simulators[row] = _make_simulator(self._options)
+            self._simulators[row] = _make_simulator(self._blueprint)
         return self._simulators[row]
 
     def _discard(self, row: int) -> None:
@@ -98,11 +106,12 @@ class Host:
             self._simulators.pop(row).close()
 
 
-def _make_simulator(options: EnvironmentOptions) -> Simulator:
+def _make_simulator(blueprint: Blueprint) -> Simulator:
+    options = blueprint.options
     if options.env_type == "lab":
         from environment.simulators.lab import Lab
 
-        return Lab(options)
+        return Lab(options, evaluation=blueprint.evaluation, labels=blueprint.labels)
     from environment.simulators.lookup import make_gym_simulator
 
     return make_gym_simulator(options)
@@ -111,7 +120,7 @@ def _make_simulator(options: EnvironmentOptions) -> Simulator:
 def _failure(error: BaseException) -> Failure:
     message = " ".join(str(error).split())
     if isinstance(error, UserError):
-        return Failure(message, is_refusal=True)
+        return Failure(message, is_refusal=True, is_final=isinstance(error, Incompatible))
     return Failure(f"raised {type(error).__name__}: {message}", "".join(traceback.format_exception(error)))
 
 

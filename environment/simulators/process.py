@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from environment.simulators.protocol import SHOW_STACK_AND_DIE, TRAINER_SIGNALS
-from options import EnvironmentOptions
+from environment.simulators.protocol import SHOW_STACK_AND_DIE, TRAINER_SIGNALS, Blueprint
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 5.0
@@ -47,7 +46,7 @@ class HostLost(Exception):
 class HostProcess:
     """A fresh interpreter, never a fork: the trainer has threads and TensorFlow."""
 
-    def __init__(self, options: EnvironmentOptions, table_descriptor: int) -> None:
+    def __init__(self, blueprint: Blueprint, table_descriptor: int) -> None:
         self._connection, far_end = multiprocessing.Pipe()
         self._sent_at = 0.0
         scratch = tempfile.mkdtemp(prefix="simulator-")
@@ -75,7 +74,7 @@ class HostProcess:
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             far_end.close()
-        self.send(options)
+        self.send(blueprint)
 
     def send(self, message: object) -> None:
         self._sent_at = time.monotonic()

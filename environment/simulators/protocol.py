@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from environment.spec import EnvironmentSpec
+from options import EnvironmentOptions
 
 # Terminals and schedulers send these to every process of a job. The trainer needs its simulators until it has saved.
 TRAINER_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
@@ -18,15 +19,27 @@ SHOW_STACK_AND_DIE = signal.SIGVTALRM  # one that nothing else uses, and that du
 
 
 @dataclass(frozen=True)
+class Blueprint:
+    """All that a host needs to make a simulator."""
+
+    options: EnvironmentOptions
+    evaluation: bool = False
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Failure:
     summary: str  # one line that follows the environment's name, such as "raised KeyError: 3"
     traceback: str = ""
     is_refusal: bool = False  # a UserError, whose message is the whole summary
+    is_final: bool = False  # a restart would fail in the same way
 
 
 def row_type(spec: EnvironmentSpec) -> np.dtype:
     fields = [
         ("observation", spec.observation_dtype, spec.observation_shape),
+        ("final_observation", spec.observation_dtype, spec.observation_shape),  # written only where truncated
+        ("labels", [(name, label.dtype, label.shape) for name, label in spec.labels.items()], ()),
         ("reward", np.float32, ()),
         ("counters", np.float32, (len(spec.counters),)),
         ("terminated", np.bool_, ()),

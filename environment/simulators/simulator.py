@@ -1,11 +1,17 @@
 """What a host process needs of one environment, whatever its kind."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from environment.spec import EnvironmentSpec
+from errors import UserError
+
+
+class Incompatible(UserError):
+    """The environment breaks its interface, so the command stops at once instead of restarting it."""
 
 
 class Outcome(NamedTuple):
@@ -16,9 +22,13 @@ class Outcome(NamedTuple):
 
 
 class Simulator(ABC):
-    """The host counts --episode_length, so a simulator only has to lift its own limit when that flag is set."""
+    """Made from the environment's options and the keywords `evaluation` and `labels` of `make_environments`.
+
+    The host counts --episode_length, so a simulator only has to lift its own limit when that flag is set.
+    """
 
     spec: EnvironmentSpec
+    shows_final_observation = True  # whether observe() still works after a step that it reported as truncated
 
     @abstractmethod
     def reset(self, seed: int | None) -> None:
@@ -30,7 +40,11 @@ class Simulator(ABC):
 
     @abstractmethod
     def observe(self) -> np.ndarray:
-        """What the agent sees now. Never called between the end of an episode and the next reset."""
+        """What the agent sees now. Never called between the true end of an episode and the next reset."""
+
+    def labels(self) -> Mapping[str, Any]:
+        """The present value of each of `spec.labels`."""
+        return {}
 
     @abstractmethod
     def picture(self) -> np.ndarray:

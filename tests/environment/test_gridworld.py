@@ -123,3 +123,13 @@ def test_a_users_corridor_can_be_played_though_every_cell_is_in_line_with_the_go
 def test_a_faulty_grid_is_refused_with_its_cause(text, message):
     with pytest.raises(UserError, match=message):
         make(env_name="mine.txt", level_text=text)
+
+
+def test_a_time_out_reports_the_cell_that_was_reached_and_the_label_is_the_new_start():
+    options = EnvironmentOptions(env_type="gridworld", env_name="gridworld", episode_length=2)
+    games = make_environments(options, 1, 0, evaluation=True, labels=["position"])
+    start = games.reset().argmax()
+    first, second = play(games, RIGHT, RIGHT)
+    assert first.final_observations is None
+    assert (second.final_observations.argmax(), second.observations.argmax()) == (start + 2, start)
+    assert games.labels()["position"].tolist() == [8 * 20 + 1]

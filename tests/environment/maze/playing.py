@@ -11,8 +11,8 @@ from options import EnvironmentOptions
 LOOK_LEFT, LOOK_RIGHT, STRAFE_LEFT, STRAFE_RIGHT, FORWARD, BACK = range(6)
 
 
-def make(env_name="maze_random_goal_01", count=1, seed=0, **flags):
-    mazes = make_environments(EnvironmentOptions(env_name=env_name, **flags), count, seed)
+def make(env_name="maze_random_goal_01", count=1, seed=0, labels=(), **flags):
+    mazes = make_environments(EnvironmentOptions(env_name=env_name, **flags), count, seed, labels=labels)
     return mazes, mazes.reset()
 
 

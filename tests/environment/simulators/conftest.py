@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from environment.simulators import make_simulators
+from environment.factory import make_environments
 from options import EnvironmentOptions
 from tests.environment.simulators.support import DOUBLES
 
@@ -13,8 +13,9 @@ def make(monkeypatch):
     monkeypatch.syspath_prepend(DOUBLES)
     with ExitStack() as cleanup:
 
-        def make(env_name, count=1, *, env_type="gym", seed=0, timeout=60, **flags):
+        def make(env_name, count=1, *, env_type="gym", seed=0, timeout=60, evaluation=False, labels=(), **flags):
             options = EnvironmentOptions(env_type=env_type, env_name=env_name, **flags)
-            return cleanup.enter_context(closing(make_simulators(options, count, seed, timeout)))
+            batch = make_environments(options, count, seed, timeout=timeout, evaluation=evaluation, labels=labels)
+            return cleanup.enter_context(closing(batch))
 
         yield make

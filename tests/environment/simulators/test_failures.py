@@ -17,10 +17,10 @@ from tests.environment.simulators.support import DOUBLES, FAULT, FINISH, GO, des
 TRAINER = """
 import sys, numpy as np
 from concurrent.futures import ThreadPoolExecutor
-from environment.simulators import make_simulators
+from environment.factory import make_environments
 from options import EnvironmentOptions
 with ThreadPoolExecutor() as threads:
-    batch = threads.submit(make_simulators, EnvironmentOptions("gym", sys.argv[1]), 1, 0, 600).result()
+    batch = threads.submit(make_environments, EnvironmentOptions("gym", sys.argv[1]), 1, 0, timeout=600).result()
 batch.reset()
 assert not batch.step(np.array([0])).crashed[0]
 print("ready", flush=True)
@@ -64,9 +64,11 @@ def test_a_lost_process_is_replaced_and_its_episodes_have_no_score(make, capfd, 
     assert crash.observations[:2, 0].tolist() == [0, 0]
     np.testing.assert_array_equal(crash.observations[2], before.observations[2])
     assert after.crashed.tolist() == [False, False, True]  # the one that waited learns of it at its next action
+    np.testing.assert_array_equal(crash.final_observations[:2], before.observations[:2])
     assert last.terminated.all()
     episodes = [episode for pair in zip(plan, steps, strict=True) for episode in tracker.add(*pair)]
     assert [(episode.score, episode.length) for episode in episodes] == [(11, 2), (11, 2), (6, 1)]
+    assert tracker.lost == 3
     shown = capfd.readouterr().err
     assert f"environment 1 of toys:{name}-v0 {message}" in shown
     assert in_stack in shown

@@ -24,6 +24,8 @@ def test_episodes_end_and_restart_within_one_step_while_others_wait(make):
     assert [one.rewards.tolist() for one in steps] == [[5, 5, 0], [5, 5, 0], [5, 6, 0], [5, 6, 0]]
     assert np.argwhere([one.truncated for one in steps]).tolist() == [[2, 0]]
     assert np.argwhere([one.terminated for one in steps]).tolist() == [[2, 1], [3, 1]]  # even at the time limit
+    assert [one.final_observations is None for one in steps] == [True, True, False, True]
+    assert steps[2].final_observations[0].tolist() == [3, first[0, 1]]
     assert not np.any([one.crashed for one in steps])
     assert (steps[-1].observations[:, 1] == first[:, 1]).tolist() == [False, False, True]
     for wrong in ((GO, GO), (GO, GO, 3), (GO, GO, -2)):
