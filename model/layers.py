@@ -7,6 +7,8 @@ import tensorflow.compat.v1 as tf
 
 from model.weights import Initializer, Weights, uniform
 
+HE_GAIN = 6**0.5
+
 
 def kernel_and_bias(
     weights: Weights, name: str, shape: Sequence[int], gain: float = 1.0, bias: Initializer | None = None
@@ -40,3 +42,8 @@ def conv(
     """[N, H, W, C] -> [N, H', W', channels]"""
     kernel, bias = kernel_and_bias(weights, name, [size, size, x.shape[-1], channels], gain)
     return tf.nn.bias_add(tf.nn.conv2d(x, kernel, [1, stride, stride, 1], padding), bias)
+
+
+def flatten(x: tf.Tensor) -> tf.Tensor:
+    """[N, ...] -> [N, size]"""
+    return tf.reshape(x, [-1, x.shape[1:].num_elements()])

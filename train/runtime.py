@@ -67,7 +67,8 @@ class Runtime:
     def _assign(self, values: Arrays) -> None:
         pairs = [(self.store.variables[name], value) for name, value in values.items()]
         if pairs:
-            feed = {variable.initial_value: np.array(x, variable.dtype.as_numpy_dtype) for variable, x in pairs}
+            with self.graph.as_default():
+                feed = {variable.initial_value: np.array(x, variable.dtype.as_numpy_dtype) for variable, x in pairs}
             self.session.run([variable.initializer for variable, _ in pairs], feed)
             self._initialised.update(values)
 

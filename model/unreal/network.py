@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import tensorflow.compat.v1 as tf
 
+from model.convolutions import conv_relu
 from model.fusion import fused
 from model.layers import dense, kernel_and_bias
 from model.unreal.batches import CORE_SIZE, FRAME_SHAPE, NO_ACTION, Sequences
-from model.unreal.convolutions import conv_relu
 from model.unreal.lstm import lstm
 from model.weights import Initializer, Weights, uniform
 from options import NetworkOptions, UnrealOptions

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import tensorflow.compat.v1 as tf
 
+from model.convolutions import transposed_conv
 from model.fusion import fused
 from model.layers import dense, kernel_and_bias
 from model.unreal.batches import FRAME_SHAPE
-from model.unreal.convolutions import transposed_conv
 from model.unreal.network import FEATURES, Network
 from model.weights import Initializer, Weights
 

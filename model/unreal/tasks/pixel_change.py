@@ -2,9 +2,9 @@
 
 import tensorflow.compat.v1 as tf
 
+from model.convolutions import transposed_conv
 from model.fusion import fused
 from model.layers import kernel_and_bias
-from model.unreal.convolutions import transposed_conv
 from model.unreal.network import Network
 from model.unreal.returns import l2, q_targets, taken
 from model.unreal.task import Batch, Context, TaskOutput

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 
-from model.unreal.convolutions import conv_relu, transposed_conv
+from model.convolutions import conv_relu, transposed_conv
 from model.unreal.lstm import lstm
 from model.unreal.network import _levels
 

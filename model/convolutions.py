@@ -1,4 +1,4 @@
-"""UNREAL's convolutions, VALID and of kernels twice the stride, in the forms that a CPU runs fastest.
+"""Convolutions, VALID and of kernels twice the stride, in the forms that a CPU runs fastest.
 
 They give what tf.nn.conv2d and conv2d_transpose give. These are three times slower on so few channels,
 above all for a transposed convolution, which is also the gradient of an ordinary one. So each
@@ -10,6 +10,7 @@ from collections.abc import Callable
 import tensorflow.compat.v1 as tf
 
 from model.fusion import fused
+from model.layers import flatten
 
 Gradient = Callable[[tf.Tensor], list[tf.Tensor]]
 
@@ -69,11 +70,11 @@ def _kernel_gradient(large: tf.Tensor, small: tf.Tensor, kernel: tf.Tensor) -> t
 
 def _widened(large: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, list[int], list[int]]:
     """Reads s pixels side by side as one of s C channels, which moves no data: image, kernel shape, strides."""
-    count, height, width, channels = large.shape
+    _, height, width, channels = large.shape
     stride = kernel.shape[0] // 2
     if channels >= 32:  # widening would only slow it
         return large, kernel.shape.as_list(), [1, stride, stride, 1]
-    wide = tf.reshape(large, [count, height, width // stride, stride * channels])
+    wide = tf.reshape(large, [-1, height, width // stride, stride * channels])
     return wide, [2 * stride, 2, stride * channels, kernel.shape[3]], [1, stride, 1, 1]
 
 
@@ -82,18 +83,18 @@ def _grow(small: tf.Tensor, kernel: tf.Tensor, finish: Callable[[tf.Tensor], tf.
 
     `finish` acts on those blocks, where a bias and a ReLU fuse with the convolution.
     """
-    count, height, width, inputs = small.shape
+    _, height, width, inputs = small.shape
     stride, channels = kernel.shape[0] // 2, kernel.shape[2]
     taps = tf.reverse(tf.reshape(kernel, [2, stride, 2, stride * channels, inputs]), [0, 2])
     taps = tf.reshape(tf.transpose(taps, [0, 2, 4, 1, 3]), [2, 2, inputs, stride * stride * channels])
     blocks = finish(tf.nn.conv2d(small, taps, 1, [[0, 0], [1, 1], [1, 1], [0, 0]]))
     rows = tf.transpose(tf.reshape(blocks, [-1, width + 1, stride, stride * channels]), [0, 2, 1, 3])
-    return tf.reshape(rows, [count, stride * (height + 1), stride * (width + 1), channels])
+    return tf.reshape(rows, [-1, stride * (height + 1), stride * (width + 1), channels])
 
 
 def _relu_gradient(upstream: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
     # Flat, since XLA vectorises only the last axis, and there are few channels.
-    return tf.reshape(_where_positive(tf.reshape(upstream, [-1]), tf.reshape(y, [-1])), y.shape)
+    return tf.reshape(_where_positive(tf.reshape(upstream, [-1]), tf.reshape(y, [-1])), [-1, *y.shape[1:]])
 
 
 @fused
@@ -102,7 +103,7 @@ def _where_positive(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
 
 
 def _bias_gradient(upstream: tf.Tensor) -> tf.Tensor:
-    count, *_, channels = upstream.shape
+    rows, channels = flatten(upstream), upstream.shape[-1]
     # A product with ones adds up in float32 whatever the type, and far faster than BiasAddGrad.
-    per_pixel = tf.ones([1, count], upstream.dtype) @ tf.reshape(upstream, [count, -1])
+    per_pixel = tf.ones([1, tf.shape(rows)[0]], rows.dtype) @ rows
     return tf.cast(tf.reduce_sum(tf.reshape(tf.cast(per_pixel, tf.float32), [-1, channels]), 0), upstream.dtype)

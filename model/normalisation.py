@@ -1,0 +1,76 @@
+"""Running statistics, saved with the weights, that make the scale of inputs and rewards irrelevant.
+
+Each is a set of float64 sums in one atomic variable, so any number of workers can add to it and read it.
+"""
+
+import zlib
+from collections.abc import Mapping
+
+import tensorflow.compat.v1 as tf
+
+from environment.spec import EnvironmentSpec, Kind, Part
+from model.weights import Weights, constant
+from options import NetworkOptions
+
+LINEAR_RANGE = 3.0  # standard deviations; outliers grow as their logarithm, so they are tamed and still told apart
+
+
+class Moments:
+    """The mean and variance, over all that was added, of each entry of the last axis."""
+
+    def __init__(self, weights: Weights, name: str, size: int) -> None:
+        self._size, self._sums = size, _sums(weights, name, [3, size])
+
+    def add(self, x: tf.Tensor) -> tf.Operation:
+        x = tf.reshape(tf.cast(x, tf.float64), [-1, self._size])
+        return tf.assign_add(self._sums, tf.reduce_sum(tf.stack([tf.ones_like(x), x, x * x]), 1)).op
+
+    def mean_and_deviation(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """0 and 1 until something is added. An entry that has never varied has the deviation of its rounding."""
+        count, total, squares = tf.unstack(self._sums.read_value())
+        mean = tf.div_no_nan(total, count)
+        variance = tf.where_v2(count > 0, tf.div_no_nan(squares, count) - mean * mean, tf.ones_like(mean))
+        deviation = tf.sqrt(tf.maximum(variance, 1e-14 * mean * mean + 1e-24))
+        return tf.cast(mean, tf.float32), tf.cast(deviation, tf.float32)
+
+    def standardise(self, x: tf.Tensor) -> tf.Tensor:
+        mean, deviation = self.mean_and_deviation()
+        return LINEAR_RANGE * tf.asinh((tf.cast(x, tf.float32) - mean) / (LINEAR_RANGE * deviation))
+
+
+class ReturnSize:
+    """How large a return is when there is one: sum G^2 / sum |G|.
+
+    A standard deviation would shrink with the rarity of rewards, and so blow up the first few.
+    """
+
+    def __init__(self, weights: Weights) -> None:
+        self._sums = _sums(weights, "returns", [2])
+
+    def add(self, returns: tf.Tensor) -> tf.Operation:
+        sizes = tf.abs(tf.cast(returns, tf.float64))
+        return tf.assign_add(self._sums, tf.stack([tf.reduce_sum(sizes), tf.reduce_sum(sizes * sizes)])).op
+
+    def value(self) -> tf.Tensor:
+        """[] float32; 1 until a reward has been met."""
+        total, squares = tf.unstack(self._sums.read_value())
+        return tf.cast(tf.where_v2(total > 0, tf.div_no_nan(squares, total), tf.ones_like(total)), tf.float32)
+
+
+def observation_moments(weights: Weights, options: NetworkOptions, name: str, part: Part) -> Moments | None:
+    """Those by which this part is standardised, if it is."""
+    if not options.normalise_observations or part.kind not in (Kind.VECTOR, Kind.PLANES) or part.in_unit_range:
+        return None
+    return Moments(weights, f"observations/{zlib.crc32(name.encode()):08x}", part.shape[-1])
+
+
+def add_observations(
+    weights: Weights, options: NetworkOptions, spec: EnvironmentSpec, observations: Mapping[str, tf.Tensor]
+) -> tf.Operation:
+    """Adds observations with any leading axes to the moments of their parts."""
+    moments = {name: observation_moments(weights, options, name, part) for name, part in spec.observations.items()}
+    return tf.group([each.add(observations[name]) for name, each in moments.items() if each])
+
+
+def _sums(weights: Weights, name: str, shape: list[int]) -> tf.Variable:
+    return weights.store.variable(f"global/statistics/{name}", shape, constant(0), tf.float64, atomic=True)
