@@ -1,5 +1,6 @@
 """The optimiser that all threads share: clipping, the update rule, and the guard against non-finite values."""
 
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -32,7 +33,7 @@ def apply_gradients(
 ) -> Update:
     """Applies one worker's gradients to the global variables, without waiting for other workers.
 
-    `progress` is step / max_time_step. `side_effects` build other changes to global state, such as
+    `progress` is the share of the schedule that has passed. `side_effects` build other changes to global state, such as
     running means, so that those too are skipped when the update is. An update is made of the sum of
     `pool_size` gradients, from whichever workers.
     """
@@ -60,26 +61,30 @@ def apply_gradients(
 def _pool(
     store: Store, gradients: Gradients, size: int, step: Callable[[Gradients, tf.Tensor], tf.Tensor]
 ) -> tf.Tensor:
-    """Adds to the shared sums. The worker that fills the pool steps by them, while the others go on adding."""
-    sums = {name: _slot(store, "pool_sum", name) for name in gradients}
-    count = store.variable("pool_count", [], constant(0))
-    with tf.control_dependencies([tf.assign_add(sums[name], g, use_locking=True) for name, g in gradients.items()]):
-        is_full = tf.assign_add(count, 1.0, use_locking=True) >= size
+    """Leaves the gradients in a shared queue and draws a ticket. Every `size`-th ticket steps by that many of them.
+
+    Tickets are drawn atomically and after queueing, so each gradient is used once and nobody waits for one.
+    A staging area is the queue that copies nothing and stays on the GPU.
+    """
+    names = sorted(gradients)
+    pool = f"pool_{zlib.crc32(' '.join(names).encode())}"
+    with tf.control_dependencies([tf.raw_ops.Stage(values=[gradients[name] for name in names], shared_name=pool)]):
+        ticket = store.scratch_variable(pool, [], tf.int64).count_up_to(tf.int64.max)
 
     def drain() -> tf.Tensor:
-        with tf.control_dependencies([tf.assign_sub(count, float(size), use_locking=True)]):
-            taken = {name: tf.raw_ops.DeepCopy(x=total) for name, total in sums.items()}
-        # Subtracted rather than zeroed, which would lose what arrives meanwhile.
-        with tf.control_dependencies([tf.assign_sub(sums[name], g, use_locking=True) for name, g in taken.items()]):
-            return step(taken, _norm(taken))
+        taken = [tf.raw_ops.Unstage(dtypes=[tf.float32] * len(names), shared_name=pool) for _ in range(size)]
+        sums = {name: tf.add_n(parts) for name, *parts in zip(names, *taken, strict=True)}
+        return step(sums, _norm(sums))
 
-    return tf.cond(is_full, drain, lambda: tf.constant(True))
+    return tf.cond(tf.equal(ticket % size, size - 1), drain, lambda: tf.constant(True))
 
 
 def _norm(gradients: Gradients) -> tf.Tensor:
     return tf.global_norm(list(gradients.values()))
 
 
+# Each rule locks one variable at a time. Unlocked, Adam divides one thread's new mean by a square that lacks that
+# thread's gradient, which is an unbounded step, and RMSProp applies another thread's step in place of its own.
 Rule = Callable[[str, tf.Tensor], tf.Tensor]
 
 
@@ -98,6 +103,7 @@ def _rmsprop(store: Store, options: OptimizerOptions, rate: tf.Tensor) -> Rule:
         momentum=0.0,
         epsilon=options.rmsp_epsilon,
         grad=gradient,
+        use_locking=True,
     )
 
 
@@ -116,6 +122,7 @@ def _adam(store: Store, options: OptimizerOptions, rate: tf.Tensor) -> Rule:
         beta2=ADAM_BETA_2,
         epsilon=options.adam_epsilon,
         grad=gradient,
+        use_locking=True,
     )
 
 
@@ -126,6 +133,7 @@ def _momentum(store: Store, options: OptimizerOptions, rate: tf.Tensor) -> Rule:
         accum=_slot(store, "momentum", name),
         lr=rate,
         grad=gradient,
+        use_locking=True,
         momentum=options.momentum,
     )
 

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
@@ -68,3 +70,55 @@ def test_a_non_finite_update_changes_nothing(rule, pool_size, bad):
     before = runtime.state()
     assert not update(np.float32([1, bad]), np.float32(0))
     np.testing.assert_equal(runtime.state(), before)
+
+
+THREADS, CALLS, SIZE = 8, 120, 50_000
+
+
+def update_from_threads(gradient_of, pool_size=1, **flags):
+    """Each thread applies CALLS gradients, `gradient_of(thread, call)` [SIZE], as fast as it can. Returns the state."""
+    runtime = Runtime("cpu", "float32", 0)
+    options = OptimizerOptions(anneal_learning_rate=False, **{"learning_rate": 1.0, "grad_norm_clip": 1e9} | flags)
+
+    def build(gradient):
+        runtime.store.variable("global/w", [SIZE], constant(0))
+        zero = tf.zeros([])
+        return apply_gradients(runtime.store, options, zero, {"global/w": gradient}, zero, pool_size=pool_size).applied
+
+    updates = [runtime.function(build, tf.TensorSpec([SIZE])) for _ in range(THREADS)]
+    with ThreadPoolExecutor(THREADS) as threads:
+        applied = threads.map(lambda i: [updates[i](gradient_of(i, call)) for call in range(CALLS)], range(THREADS))
+        assert np.all(list(applied))
+    return runtime.state()
+
+
+def own_entries(thread, _):
+    return (np.arange(SIZE) % THREADS == thread).astype(np.float32)
+
+
+@pytest.mark.parametrize("pool_size", [1, 4])
+@pytest.mark.parametrize(
+    "rule",
+    [{"optimizer": "momentum", "momentum": 0.0}, {"optimizer": "rmsprop", "rmsp_alpha": 1.0, "rmsp_epsilon": 1e-30}],
+)
+def test_under_threads_every_gradient_is_applied_exactly_once(rule, pool_size):
+    """With these flags either rule is w -= g."""
+    np.testing.assert_allclose(update_from_threads(own_entries, pool_size, **rule)["global/w"], -CALLS, rtol=1e-5)
+
+
+@pytest.mark.parametrize("pool_size", [1, 2, 4])
+def test_under_threads_every_update_is_of_one_whole_pool(pool_size):
+    """Adam's step is 1 for as long as the gradient stays the same, and its square remembers any other."""
+    ones = np.ones(SIZE, np.float32)
+    state = update_from_threads(lambda *_: ones, pool_size, optimizer="adam")
+    updates = THREADS * CALLS // pool_size
+    assert state["adam_updates"] == updates
+    np.testing.assert_allclose(state["adam_square/w"], pool_size**2 * (1 - 0.999**updates), rtol=1e-4)
+    np.testing.assert_allclose(state["global/w"], -updates, rtol=0.05)  # the bias correction may be a few updates off
+
+
+def test_under_threads_adam_takes_no_outsize_step_for_a_rare_gradient():
+    """Each weight gets one gradient. In any order, the steps that follow from it add up to at most 3.2 / (1 - 0.9)."""
+    owner = np.arange(SIZE) % (THREADS * CALLS)
+    state = update_from_threads(lambda thread, call: np.float32(owner == call * THREADS + thread), optimizer="adam")
+    assert -32 < state["global/w"].min() <= state["global/w"].max() < 0
