@@ -11,7 +11,7 @@ from pathlib import Path
 
 import errors
 from config import flags
-from experiment.contestant import find_contestant
+from experiment.contestant import find_contestant, playing_flags
 from options import ChoiceOptions, DisplayOptions, EnvironmentOptions
 from viewer.destinations import frames_destination, video_destination
 
@@ -20,7 +20,7 @@ from viewer.destinations import frames_destination, video_destination
 def main(words: list[str]) -> None:
     typed = flags.parse(words, (ChoiceOptions, DisplayOptions, EnvironmentOptions), __doc__)
     options = flags.fill(DisplayOptions, typed)
-    contestant = find_contestant(typed)
+    contestant = find_contestant(playing_flags(typed))
     if options.what_if and not contestant.predicts:
         raise errors.UserError("--what_if needs a run that was trained with --use_pixel_prediction")
     folder = contestant.folder.path if contestant.folder else Path()

@@ -18,6 +18,8 @@ from record.pretrained import load_pretrained
 from record.run_folder import RunFolder
 from train.agent import Player
 
+PLAYING_GROUPS = (ChoiceOptions, EnvironmentOptions)
+
 
 @dataclass(frozen=True)
 class Contestant:
@@ -71,7 +73,7 @@ class Contestant:
         seed = self.choice.seed
         with contextlib.closing(make_environments(self.environment, count, seed, evaluation=True)) as environments:
             if not (self.config and self.checkpoint):
-                yield environments, RandomPlayer(environments.spec.action_count, seed)
+                yield environments, RandomPlayer(environments.spec, seed)
                 return
             from train.agents import make_player
 
@@ -80,8 +82,14 @@ class Contestant:
             yield environments, player
 
 
+def playing_flags(typed: Mapping[str, Any]) -> flags.Values:
+    """Those of a command's flags that `find_contestant` takes."""
+    return {name: typed[name] for name in flags.declared(*PLAYING_GROUPS) if name in typed}
+
+
 def find_contestant(typed: Mapping[str, Any]) -> Contestant:
     """`typed` holds the flags of ChoiceOptions and EnvironmentOptions that differ from the defaults or the run's."""
+    typed = flags.parse([flags.spell(name, value) for name, value in typed.items()], PLAYING_GROUPS)
     choice = flags.fill(ChoiceOptions, typed)
     is_random = choice.policy == "random"
     folder = config = checkpoint = None
@@ -98,6 +106,4 @@ def find_contestant(typed: Mapping[str, Any]) -> Contestant:
     environment = playing_environment(config.environment if config else None, typed)
     if is_random:
         return Contestant(choice, environment, folder=folder)
-    if config and config.run.agent == "unreal" and environment.env_type == "gridworld":
-        raise UserError("this agent plays from images, and GridWorld has none")
     return Contestant(choice, environment, config, checkpoint, folder).following(choice.policy)

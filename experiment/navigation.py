@@ -35,7 +35,7 @@ class NavigationTracker:
         self._steps = np.zeros(len(self._visited), int)
 
     def add(self, step: Step, finished: Sequence[Episode]) -> list[Episode]:
-        """Returns the episodes that this step finished, with the figures added to their counters."""
+        """Returns the episodes that this step finished, with the metrics added to their counters."""
         self._steps += 1
         for index in step.counters["goals"].nonzero()[0]:
             self._goal_steps[index].append(int(self._steps[index]))
@@ -48,5 +48,10 @@ class NavigationTracker:
 
     def _describe(self, episode: Episode) -> Episode:
         index = episode.environment
-        figures = {"cells_visited": len(self._visited[index]), **goal_times(self._goal_steps[index])}
-        return dataclasses.replace(episode, counters={**episode.counters, **figures})
+        metrics = {
+            "cells_visited": len(self._visited[index]),
+            # Unlike steps_to_first_goal, it counts the searches that failed, so it compares agents fairly.
+            "steps_to_goal_or_end": min([*self._goal_steps[index], episode.length]),
+            **goal_times(self._goal_steps[index]),
+        }
+        return dataclasses.replace(episode, counters={**episode.counters, **metrics})

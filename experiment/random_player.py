@@ -5,15 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from environment.interface import Step
+from environment.spec import EnvironmentSpec
 from record.checkpoints import Arrays
 
 
 class RandomPlayer:
-    """A Player that picks every action with equal probability."""
+    """A Player that picks every legal action with equal probability."""
 
-    def __init__(self, action_count: int, seed: int) -> None:
-        self._action_count = action_count
-        self._random = np.random.default_rng([seed, action_count])  # a stream apart from the environments'
+    def __init__(self, spec: EnvironmentSpec, seed: int) -> None:
+        self._spec = spec
+        self._random = np.random.default_rng([seed, spec.action_count])  # a stream apart from the environments'
+        self._shown_legal = np.ones(spec.action_count, bool)
 
     def restore(self, state: Arrays) -> None:
         pass
@@ -22,14 +24,18 @@ class RandomPlayer:
         pass
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        return self._random.integers(self._action_count, size=len(observations), dtype=np.int32)
+        legal = self._spec.legal_actions(observations)
+        if legal is None:
+            return self._random.integers(self._spec.action_count, size=len(observations), dtype=np.int32)
+        self._shown_legal = legal[0]
+        return np.where(legal, self._random.random(legal.shape), -1).argmax(axis=1).astype(np.int32)
 
     def observe(self, actions: np.ndarray, step: Step) -> None:
         pass
 
     def diagnostics(self) -> Mapping[str, object]:
         """A flat policy, and NaN for the value that it has no means to estimate."""
-        return {"policy": np.full(self._action_count, 1 / self._action_count), "value": np.nan, "views": {}}
+        return {"policy": self._shown_legal / self._shown_legal.sum(), "value": np.nan, "views": {}}
 
     def statistics(self) -> Mapping[str, object]:
         return {}

@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import json
 import subprocess
@@ -7,10 +8,10 @@ import numpy as np
 import pytest
 
 import evaluate
-from config import configuration
-from record.checkpoints import Checkpoint, TrainingState
-from record.run_folder import RunFolder
+from errors import UserError
+from experiment.contestant import find_contestant
 from tests.commands import ROOT, run
+from tests.experiment.untrained import write_untrained_run
 
 
 @pytest.fixture
@@ -41,9 +42,7 @@ def test_the_random_policy_needs_no_run(command):
 
 
 def test_optionzero_reports_its_options(tmp_path, command):
-    untrained = RunFolder(tmp_path)
-    untrained.write_config(configuration.resolve({"agent": "optionzero", "episode_length": 8}), 0)
-    untrained.checkpoints.save(Checkpoint(TrainingState(), {}), keep=2)
+    write_untrained_run(tmp_path, {"agent": "optionzero", "episode_length": 8})
     folder = f"--checkpoint_dir={tmp_path}"
     result = json.loads(command(folder, "--episodes=3", "--json"))
     assert result["decisions_per_episode"] == 8  # an untrained agent has no options
@@ -63,6 +62,23 @@ def test_optionzero_reports_its_options(tmp_path, command):
 def test_refusals(command, words, cause):
     with pytest.raises(SystemExit, match=cause):
         command(*words)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [({"gamma": 5}, "gamma"), ({"polcy": "random"}, "did you mean"), ({"policy": "random", "seed": -1}, "at least 0")],
+)
+def test_python_values_pass_the_checks_of_flags(typed, cause):
+    for function in (find_contestant, evaluate.evaluate):
+        with pytest.raises(UserError, match=cause):
+            function(typed)
+
+
+def test_the_json_has_null_for_a_number_that_is_not_finite():
+    result = evaluate.evaluate({"policy": "random", "env_type": "gridworld", "episodes": 1, "episode_length": 2})
+    text = dataclasses.replace(result, statistics={"a": np.nan, "b": {"c": np.inf}}).to_json()
+    document = json.loads(text, parse_constant=pytest.fail)
+    assert (document["a"], document["b"], document["mean"]) == (None, {"c": None}, result.mean)
 
 
 def test_the_entry_points_import_nothing_slow():

@@ -10,7 +10,7 @@ from environment.maze.decor import decorate, screen_cell
 from environment.maze.mazes import Mazes
 from environment.maze.plan import FloorPlan
 from experiment.exploration.plan import Trial
-from experiment.scoring import batch_size, play_episodes
+from experiment.scoring import batch_size, play_episodes, step_limit
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def roam(trial: Trial, maze: FloorPlan, episodes: int) -> Roaming:
             playing = actions != WAIT
             np.add.at(steps, (mazes.cells()[playing], actions[playing]), 1)
 
-        played = play_episodes(mazes, player, episodes, before_step=count)
+        played = play_episodes(mazes, player, episodes, before_step=count, limit=step_limit(contestant.environment))
     percent = 100 * steps / steps.sum()
     return Roaming(
         arm=trial.arm,

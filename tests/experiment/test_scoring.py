@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -19,9 +21,10 @@ class Clocks(Environments):
 
     def __init__(self, lengths, crashes=0):
         self.lengths, self.count, self.crashes = np.array(lengths), len(lengths), crashes
+        self.steps_taken = 0
 
     def reset(self):
-        self.times, self.steps_taken = np.zeros(self.count, int), 0
+        self.times = np.zeros(self.count, int)
         return self.times[:, None]
 
     def step(self, actions):
@@ -44,6 +47,8 @@ class Clocks(Environments):
 class Corridors(Clocks):
     """Enters a new cell every fourth step, and reaches a goal at steps 10, 13 and 18."""
 
+    spec = dataclasses.replace(Clocks.spec, counters=("goals",))
+
     def cells(self):
         return self.times // 4
 
@@ -53,15 +58,35 @@ class Corridors(Clocks):
 
 def test_short_episodes_are_not_favoured():
     clocks = Clocks([1, 50, 3])
-    episodes = play_episodes(clocks, RandomPlayer(2, 0), 7)
+    episodes = play_episodes(clocks, RandomPlayer(Clocks.spec, 0), 7)
     assert [episode.score for episode in episodes] == [1, 1, 1, 50, 50, 3, 3]
     assert clocks.steps_taken == 109  # those that were done stood still
 
 
 def test_a_crashed_episode_is_played_again():
     clocks = Clocks([2, 5], crashes=1)
-    assert [episode.score for episode in play_episodes(clocks, RandomPlayer(2, 0), 2)] == [2, 5]
+    evaluation = summarise(play_episodes(clocks, RandomPlayer(Clocks.spec, 0), 2), {})
+    assert (evaluation.scores, evaluation.lost_episodes, evaluation.cut_episodes) == ([2, 5], 1, 0)
     assert clocks.steps_taken == 9
+
+
+def test_an_episode_is_cut_at_the_limit_unless_it_ends_there():
+    evaluation = summarise(play_episodes(Clocks([3, 10**9, 10]), RandomPlayer(Clocks.spec, 0), 9, limit=10), {})
+    assert (evaluation.scores, evaluation.cut_episodes) == ([3] * 3 + [10] * 6, 3)
+
+
+def test_play_stops_after_the_first_batch_if_no_episode_ends():
+    episodes = play_episodes(Clocks([10**9] * 2), RandomPlayer(Clocks.spec, 0), 100, limit=10)
+    assert len(episodes) == episodes.cut == 2
+
+
+def test_the_random_policy_is_uniform_over_the_legal_actions():
+    spec = EnvironmentSpec({"legal": Part(Kind.VECTOR, (4,))}, tuple("abcd"), 1.0, action_mask="legal")
+    player = RandomPlayer(spec, 0)
+    actions = player.act(np.tile([[1, 0, 1, 1], [0, 1, 0, 0]], (3000, 1)))
+    assert np.bincount(actions[::2]) / 3000 == pytest.approx([1 / 3, 0, 1 / 3, 1 / 3], abs=0.03)
+    assert 1 not in actions[::2] and set(actions[1::2]) == {1}
+    assert player.diagnostics()["policy"] == pytest.approx([1 / 3, 0, 1 / 3, 1 / 3])
 
 
 def test_batches_are_even_and_cover_every_kind():
@@ -72,24 +97,28 @@ def test_batches_are_even_and_cover_every_kind():
 def test_the_seed_decides_the_scores():
     def scores(seed):
         mazes = make_environments(EnvironmentOptions(env_name="maze_tiny"), 4, seed, evaluation=True)
-        return [episode.score for episode in play_episodes(mazes, RandomPlayer(6, seed), 10)]
+        return [episode.score for episode in play_episodes(mazes, RandomPlayer(mazes.spec, seed), 10)]
 
     assert scores(1) == scores(1) != scores(2)
 
 
-def test_navigation_figures_start_afresh_in_each_episode():
-    episodes = play_episodes(Corridors([20, 12, 6]), RandomPlayer(2, 0), 6)
+def test_navigation_metrics_start_afresh_in_each_episode():
+    episodes = play_episodes(Corridors([20, 12, 6]), RandomPlayer(Clocks.spec, 0), 6)
     three_goals = {
+        "goals": 3,
         "cells_visited": 5,
+        "steps_to_goal_or_end": 10,
         "steps_to_first_goal": 10,
         "steps_to_later_goals": 4,
         "steps_saved_after_first_goal": 6,
     }
-    one_goal, no_goal = {"cells_visited": 3, "steps_to_first_goal": 10}, {"cells_visited": 2}
+    one_goal = {"goals": 1, "cells_visited": 3, "steps_to_goal_or_end": 10, "steps_to_first_goal": 10}
+    no_goal = {"goals": 0, "cells_visited": 2, "steps_to_goal_or_end": 6}
     assert [episode.counters for episode in episodes] == [three_goals] * 2 + [one_goal] * 2 + [no_goal] * 2
     measures = summarise(episodes, {}).measures
     assert measures["steps_to_first_goal"] == Estimate(10, 10, 10, 4)
     assert measures["steps_to_later_goals"].count == 2
+    assert measures["goal_found"].mean == pytest.approx(2 / 3)
 
 
 def test_an_agent_with_no_memory_saves_no_steps_though_its_later_goals_look_faster():

@@ -5,7 +5,7 @@ import numpy as np
 import pygame
 import pytest
 
-from environment.factory import make_environments
+from environment.factory import describe, make_environments
 from experiment.random_player import RandomPlayer
 from options import EnvironmentOptions
 from tests.viewer.made_up import ALL_TASKS, MadeUpPlayer, optionzero_insight, unreal_insight
@@ -79,7 +79,7 @@ def test_a_new_task_is_drawn_by_the_shapes_of_its_views():
 
 
 def test_the_random_policy_shows_its_score_for_want_of_a_value():
-    assert drawn(watch(GRID, RandomPlayer(4, 0))).keys() == {"GridWorld", "Policy", "Score"}
+    assert drawn(watch(GRID, RandomPlayer(describe(GRID), 0))).keys() == {"GridWorld", "Policy", "Score"}
 
 
 def test_a_moment_holds_the_frame_that_the_agent_acted_on():
@@ -159,7 +159,7 @@ def test_the_grid_path_has_a_colour_for_each_option():
 
 
 def test_the_path_does_not_cross_the_map_at_a_respawn():
-    history = watch(dataclasses.replace(MAZE, episode_length=900), RandomPlayer(6, 0), steps=900).history
+    history = watch(dataclasses.replace(MAZE, episode_length=900), RandomPlayer(describe(MAZE), 0), steps=900).history
     strides = np.array(history.strides)
     assert max(history.rewards) == 10
     assert np.hypot(*(strides[:, :2] - strides[:, 2:]).T).max() < 0.5
