@@ -10,11 +10,12 @@ from config import flags
 from config.configuration import TRAINING_GROUPS
 from errors import command
 from record.run_folder import RunFolder
+from train.probe import EnvironmentProbe
 
 
 @command
 def main(words: list[str]) -> None:
-    folder, config = RunFolder.for_training(flags.parse(words, TRAINING_GROUPS, __doc__))
+    folder, config = RunFolder.for_training(flags.parse(words, TRAINING_GROUPS, __doc__), EnvironmentProbe())
 
     from train.launch import launch  # late, so that --help and bad flags are answered at once
 

@@ -1,11 +1,14 @@
 """Refuses flags that contradict each other or outgrow the machine. Nothing slow is imported."""
 
+import pkgutil
 from collections.abc import Mapping
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+from config.conditions import has_pictures, tasks_of
 from config.flags import Values, spell
 from config.machine import usable_memory
-from config.optionzero_presets import known_to_have_frames
 from config.sharing import share_of_an_update
 from errors import UserError
 from options import EnvironmentOptions
@@ -14,22 +17,31 @@ UNREAL_BYTES_PER_STEP = 23_300  # a frame, the LSTM state and a few numbers
 OPTIONZERO_BYTES_PER_DECISION = 200  # besides the observation
 
 
+MODELS = Path(__file__).parent.parent / "model"
+ONE_KIND_ONLY = {
+    "maze": ("noise_screen",),
+    "gridworld": ("grid_planes",),
+    "gym": ("env_kwargs", "env_wrappers", "observation", "env_function"),
+}
+
+
 def check_environment(environment: EnvironmentOptions) -> None:
-    if environment.noise_screen and environment.env_type != "maze":
-        raise UserError("--noise_screen needs --env_type=maze")
-    if environment.grid_planes and environment.env_type != "gridworld":
-        raise UserError("--grid_planes needs --env_type=gridworld")
+    for env_type, names in ONE_KIND_ONLY.items():
+        for name in names:
+            if getattr(environment, name) and environment.env_type != env_type:
+                raise UserError(f"--{name} needs --env_type={env_type}")
 
 
 def check_unreal(values: Values) -> None:
-    if values["use_surprise_pursuit"] and not values["use_pixel_prediction"]:
-        raise UserError("--use_surprise_pursuit needs pixel prediction, whose error is the surprise")
+    _check_module("encoder", values)
+    _check_module("core", values)
+    _check_tasks(values)
     if abs(values["surprise_sign"]) != 1:
         raise UserError(f"{spell('surprise_sign', values['surprise_sign'])}: must be 1 or -1")
-    if values["frame_size"] != 84:
-        raise UserError(f"{spell('frame_size', values['frame_size'])}: UNREAL's network needs 84")
-    if values["env_type"] == "gridworld":
-        raise UserError("UNREAL needs images, and GridWorld has none; use --agent=optionzero")
+    if values["envs_per_worker"] % values["minibatches"]:
+        raise UserError(
+            f"--minibatches={values['minibatches']} must divide --envs_per_worker={values['envs_per_worker']}"
+        )
     history, sequence = values["experience_history_size"], values["local_t_max"] + 1
     if history < sequence:
         raise UserError(
@@ -39,6 +51,7 @@ def check_unreal(values: Values) -> None:
 
 
 def check_optionzero(values: Values) -> None:
+    _check_module("encoder", values)
     if values["replay_start"] > values["replay_size"]:
         raise UserError(
             f"--replay_start={values['replay_start']} exceeds --replay_size={values['replay_size']}, "
@@ -53,11 +66,39 @@ def check_optionzero(values: Values) -> None:
     check_replay_fits(values)
 
 
+def _check_module(name: str, values: Values) -> None:
+    """Goes by the files, since importing them would load TensorFlow."""
+    folder = MODELS / f"{name}s"
+    modules = [module.name for module in pkgutil.iter_modules([str(folder)]) if not module.name.startswith("_")]
+    if folder.exists() and values[name] not in modules:
+        raise UserError(f"{spell(name, values[name])}: must be a module in {folder}, which has {', '.join(modules)}")
+
+
+def _check_tasks(values: Values) -> None:
+    run = SimpleNamespace(**values)
+    tasks = tasks_of(run)
+    for task in tasks:
+        if f"{task}_lambda" not in values and f"{task}_bonus" not in values:
+            raise UserError(
+                f"--use_{task} needs a weight in options.py: {task}_lambda for a loss, {task}_bonus for a reward"
+            )
+        if task in ("surprise_pursuit", "surprise_reward") and "pixel_prediction" not in tasks:
+            raise UserError(f"--use_{task} needs pixel prediction, whose error is the surprise")
+    if has_pictures(run):
+        return
+    blind = f"needs a picture, and {run.env_name} shows none"
+    for task in ("pixel_change", "episodic_novelty"):
+        if task in tasks:
+            raise UserError(f"--use_{task} {blind}")
+    if "pixel_prediction" in tasks and run.prediction_target != "features":
+        raise UserError(f"--prediction_target={run.prediction_target} {blind}; use --prediction_target=features")
+
+
 def environment_count(values: Mapping[str, Any]) -> int:
     """Over all workers."""
     workers, each = values["parallel_size"], values["envs_per_worker"]
     if values["agent"] == "unreal":
-        each = share_of_an_update(workers, each, values["updates_in_flight"]).environments
+        each = share_of_an_update(workers, each, values["updates_in_flight"], values["minibatches"]).environments
     return int(workers * each)
 
 
@@ -66,7 +107,7 @@ def replay_bytes(values: Mapping[str, Any], observation_bytes: int | None = None
     if values["agent"] == "unreal":
         return int(values["experience_history_size"] * environment_count(values) * UNREAL_BYTES_PER_STEP)
     if observation_bytes is None:
-        has_frames = known_to_have_frames(values["env_type"], values["env_name"])
+        has_frames = has_pictures(SimpleNamespace(**values))
         observation_bytes = 3 * values["frame_size"] ** 2 if has_frames else 0
     # Twice, since a resume holds the saved replay beside the new one.
     return int(2 * values["replay_size"] * (observation_bytes + OPTIONZERO_BYTES_PER_DECISION))

@@ -1,18 +1,19 @@
 """From typed flags to a run's whole configuration: layered defaults, and the run's name."""
 
-import dataclasses
 import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from types import SimpleNamespace
+from typing import Any, Generic, Protocol, TypeVar
 
 import options
 from config import checks, flags
-from config.flags import Values
+from config.flags import DERIVED, Values
 from config.machine import usable_cores
-from config.optionzero_presets import OPTIONZERO_DEFAULTS, optionzero_environment_defaults
+from config.migration import PROFILES, with_newer_flags
+from config.optionzero_presets import OPTIONZERO_DEFAULTS, optionzero_defaults
 from config.unreal_presets import unreal_defaults
 from errors import UserError
 from options import (
@@ -34,6 +35,16 @@ MOST_DEFAULT_WORKERS = 16  # more would queue for the GIL; see docs/speed.md
 AgentOptions = TypeVar("AgentOptions")
 
 
+class Probe(Protocol):
+    """What the configuration needs to know of an environment. train/probe.py finds it out."""
+
+    def profile(self, environment: EnvironmentOptions, timeout: float) -> str:
+        """Of a Gymnasium environment."""
+
+    def canonical_map(self, text: str, name: str, env_type: str) -> str:
+        """The same text for every file that holds this map."""
+
+
 @dataclass(frozen=True)
 class Config(Generic[AgentOptions]):
     run: RunOptions
@@ -46,11 +57,16 @@ class Config(Generic[AgentOptions]):
     def values(self) -> Values:
         """The flags that define the run: all but those of the launch."""
         groups: tuple[Any, ...] = (self.run, self.environment, self.network, self.optimizer, self.agent)
-        return {name: value for group in groups for name, value in dataclasses.asdict(group).items()}
+        return {name: value for group in groups for name, value in vars(group).items() if name != "env_function"}
+
+    @property
+    def schedule_steps(self) -> int:
+        """The step at which an annealed learning rate reaches 0, which is never before the run's end."""
+        return max(self.optimizer.anneal_steps, self.run.max_time_step)
 
     def as_saved_with(self, saved_flags: Mapping[str, Any]) -> "Config":
         """The run as it was at a checkpoint, which may be older than a change of flags."""
-        return from_values(self.values() | dict(saved_flags))
+        return from_values({**saved_flags, "env_function": self.environment.env_function}) if saved_flags else self
 
     def chosen(self) -> Values:
         """The fewest flags that give this configuration."""
@@ -61,15 +77,13 @@ class Config(Generic[AgentOptions]):
     def idle_flags(self) -> list[str]:
         """Those of the chosen flags that have no effect, such as the weight of a task that is off."""
         values = self.values()
-        needs = options.ONLY_MATTERS_WITH | {
-            f"{name.removeprefix('use_')}_lambda": (name, True) for name in values if name.startswith("use_")
-        }
-        return [name for name in self.chosen() if name in needs and values[needs[name][0]] != needs[name][1]]
+        return [name for name in self.chosen() if not has_effect(name, values)]
 
     def name(self) -> str:
         """A folder name that no other configuration has."""
         chosen = self.chosen()
         chosen.pop("agent", None)
+        chosen.pop("env_profile", None)
         level_text = chosen.pop("level_text", "")
         words = [
             (name if value else f"no{name}") if isinstance(value, bool) else f"{name}={value}"
@@ -82,32 +96,32 @@ class Config(Generic[AgentOptions]):
         return f"{safe}-{hashlib.sha256((exact + level_text).encode()).hexdigest()[:8]}"
 
 
-def resolve(typed: Mapping[str, Any], earlier: Config | None = None) -> Config:
-    """Lays the typed flags over the defaults, or over an earlier configuration, and checks the whole."""
-    typed = _with_level(typed, earlier.environment if earlier else None)
-    if earlier:
-        level = earlier.environment
-        if level.level_text and typed.get("level_text") == "" and Path(typed["env_name"]).name == level.env_name:
-            # The command that started the run resumes it, even if its level file is gone.
-            typed |= {"env_name": level.env_name, "level_text": level.level_text}
-        if typed.get("agent", earlier.run.agent) != earlier.run.agent:
-            raise UserError(f"this run's agent is {earlier.run.agent}, and a run cannot change its agent")
-        typed = earlier.chosen() | typed
-    values = _defaults(typed) | typed
-    values["env_name"] = _level_name(values["env_type"], values["env_name"])
-    values["parallel_size"] = values["parallel_size"] or min(usable_cores(), MOST_DEFAULT_WORKERS)
+def resolve(typed: Mapping[str, Any], earlier: Config | None = None, probe: Probe | None = None) -> Config:
+    """Lays the typed flags over the defaults, or over an earlier configuration, and checks the whole.
+
+    Without a `probe`, a map keeps its spelling, and `typed` gives a Gymnasium environment's env_profile.
+    """
+    derived = {name: typed[name] for name in DERIVED if name in typed}
+    typed = flags.check({name: typed[name] for name in typed if name not in derived}, TRAINING_GROUPS) | derived
+    typed = _with_function(typed)
+    if earlier and typed.get("agent", earlier.run.agent) != earlier.run.agent:
+        raise UserError(f"this run's agent is {earlier.run.agent}, and a run cannot change its agent")
+    typed = (earlier.chosen() if earlier else {}) | _with_level(typed, earlier.environment if earlier else None)
+    values = _layered(typed)
     agent = values["agent"]
-    foreign = typed.keys() - flags.declared(*SHARED_GROUPS, AGENT_GROUPS[agent]).keys() - {"level_text"}
-    if foreign:
+    if foreign := typed.keys() - flags.declared(*SHARED_GROUPS, AGENT_GROUPS[agent]).keys() - {*DERIVED}:
         raise UserError(f"--{min(foreign)} belongs to the other agent, not to --agent={agent}")
-    checks.check_environment(flags.fill(EnvironmentOptions, values))
+    environment = flags.fill(EnvironmentOptions, values)
+    checks.check_environment(environment)
+    values = _layered(typed | _probed(environment, earlier and earlier.environment, probe, values["env_timeout"]))
+    values["parallel_size"] = values["parallel_size"] or min(usable_cores(), MOST_DEFAULT_WORKERS)
     (checks.check_unreal if agent == "unreal" else checks.check_optionzero)(values)
     return from_values(values)
 
 
 def from_values(values: Mapping[str, Any]) -> Config:
-    """The configuration with these values. Flags that are newer than they are take their defaults."""
-    values = _defaults(values) | dict(values)
+    """The configuration with these stored values, from this release or an earlier one."""
+    values = with_newer_flags(values, flags.declared(*TRAINING_GROUPS))
     return Config(
         run=flags.fill(RunOptions, values),
         launch=flags.fill(LaunchOptions, values),
@@ -120,13 +134,30 @@ def from_values(values: Mapping[str, Any]) -> Config:
 
 def differences(old: Config, new: Config) -> dict[str, tuple[Any, Any]]:
     before = old.values()
-    return {name: (before[name], value) for name, value in new.values().items() if value != before[name]}
+    changed = {name: (before[name], value) for name, value in new.values().items() if value != before[name]}
+    return {name: pair for name, pair in changed.items() if name != "env_profile"}
+
+
+def has_effect(name: str, values: Values) -> bool:
+    """Whether another value of this flag would change a run that has these values."""
+    if name == "preset":
+        return _defaults(values) | {"preset": ""} != _defaults(values | {"preset": "none"}) | {"preset": ""}
+    declaration = flags.declared(*TRAINING_GROUPS).get(name)
+    if declaration and declaration.when:
+        return bool(declaration.when(SimpleNamespace(**values)))
+    return bool(values.get(task_switch(name), True))
+
+
+def task_switch(name: str) -> str:
+    """--use_NAME for --NAME_lambda and --NAME_bonus, or else ""."""
+    task, _, kind = name.rpartition("_")
+    return f"use_{task}" if kind in ("lambda", "bonus") else ""
 
 
 def playing_environment(trained: EnvironmentOptions | None, typed: Mapping[str, Any]) -> EnvironmentOptions:
     """The environment that a run trained on, or the default one, with the typed flags laid over it."""
-    values = dataclasses.asdict(trained or EnvironmentOptions())
-    typed = _with_level(typed, trained)
+    values = dict(vars(trained or EnvironmentOptions()))
+    typed = _with_level(_with_function(typed), trained)
     if typed.get("env_type", values["env_type"]) != values["env_type"]:
         values = {"frame_size": values["frame_size"], "env_name": ""}
     values |= typed
@@ -136,6 +167,32 @@ def playing_environment(trained: EnvironmentOptions | None, typed: Mapping[str, 
         raise UserError(f"--frame_size={environment.frame_size}, but the agent was trained on {trained.frame_size}")
     checks.check_environment(environment)
     return environment
+
+
+def _layered(typed: Values) -> Values:
+    values = _defaults(typed) | typed
+    return values | {"env_name": _level_name(values["env_type"], values["env_name"])}
+
+
+def _probed(
+    environment: EnvironmentOptions, earlier: EnvironmentOptions | None, probe: Probe | None, timeout: float
+) -> Values:
+    """The values that follow from the environment. A run keeps its own for as long as it keeps that environment."""
+    env_type, name, text = environment.env_type, environment.env_name, environment.level_text
+    if env_type == "gym":
+        if probe and environment != earlier:
+            return {"env_profile": probe.profile(environment, timeout)}
+        return {}
+    found = {"env_profile": PROFILES[env_type]}
+    if earlier and earlier.level_text and not text and Path(name).name == earlier.env_name:
+        # The command that started the run resumes it, even if its level file is gone.
+        return found | {"env_name": earlier.env_name, "level_text": earlier.level_text}
+    if probe and text and environment != earlier:
+        found["level_text"] = text = probe.canonical_map(text, name, env_type)
+        same_kind = earlier and earlier.level_text and earlier.env_type == env_type
+        if earlier and same_kind and probe.canonical_map(earlier.level_text, name, env_type) == text:
+            found["level_text"] = earlier.level_text
+    return found
 
 
 def _defaults(values: Mapping[str, Any]) -> Values:
@@ -148,9 +205,8 @@ def _defaults(values: Mapping[str, Any]) -> Values:
     if value("agent") == "optionzero":
         defaults |= OPTIONZERO_DEFAULTS
     defaults["env_name"] = options.DEFAULT_LEVELS[value("env_type")]
-    if value("agent") == "optionzero":
-        return defaults | optionzero_environment_defaults(value("env_type"), value("env_name"), value("preset"))
-    unreal_defaults(value, defaults)
+    defaults["env_profile"] = PROFILES.get(value("env_type"), "pictures")
+    (unreal_defaults if value("agent") == "unreal" else optionzero_defaults)(value, defaults)
     return defaults
 
 
@@ -158,6 +214,16 @@ def _level_name(env_type: str, env_name: str) -> str:
     if not (name := env_name or options.DEFAULT_LEVELS[env_type]):
         raise UserError(f"--env_type={env_type} needs an --env_name, such as ALE/Breakout-v5")
     return name
+
+
+def _with_function(typed: Mapping[str, Any]) -> Values:
+    """A function that makes the environment gives it a type and a name."""
+    if (function := typed.get("env_function")) is None:
+        return {**typed, "env_function": None} if "env_name" in typed else dict(typed)
+    if not callable(function):
+        raise UserError(f"env_function must be a function that makes an environment, not a {type(function).__name__}")
+    name = getattr(function, "__qualname__", type(function).__qualname__)
+    return {"env_type": "gym", "env_name": f"function:{name}", **typed}
 
 
 def _with_level(typed: Mapping[str, Any], earlier: EnvironmentOptions | None) -> Values:

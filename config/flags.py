@@ -3,12 +3,15 @@
 import dataclasses
 import difflib
 import inspect
+import json
 import math
+import os
+import re
 import shlex
 import shutil
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,11 +22,12 @@ from errors import UserError
 
 T = TypeVar("T")
 Values = dict[str, Any]
+DERIVED = ("level_text", "env_profile", "env_function")  # kept among the flags, but never typed
 
 
 @dataclasses.dataclass(frozen=True)
 class Flag:
-    """One flag's default, help and range. It also serves absl as the parser of its values."""
+    """One flag's default, help and range, and the parser of its values."""
 
     default: Any
     help: str
@@ -31,6 +35,26 @@ class Flag:
     high: float = math.inf
     above: float = -math.inf
     choices: tuple[str, ...] = ()
+    when: Callable[[Any], Any] | None = None  # whether it has an effect, given an object with every flag of the run
+    before: Any = None  # its value in older runs, if not the default; or a function of their stored values
+    also_takes: type | None = None  # dict or list, for a text that Python and study files may give as one
+
+    def check(self, value: object) -> Any:
+        """A Python value, held to the same rules as a typed word."""
+        if getattr(value, "shape", None) == ():
+            value = value.item()  # type: ignore[attr-defined]  # a NumPy scalar
+        if isinstance(value, os.PathLike):
+            value = os.fspath(value)
+        elif self.also_takes is dict and isinstance(value, Mapping):
+            try:
+                value = json.dumps(dict(value), sort_keys=True) if value else ""
+            except TypeError:
+                raise ValueError("is stored with the run, so it holds only numbers, text, lists and dicts") from None
+        elif self.also_takes is list and isinstance(value, list | tuple) and all(isinstance(x, str) for x in value):
+            value = ",".join(value)
+        if isinstance(self.default, str) and not isinstance(value, str):
+            raise ValueError(f"must be text, not {type(value).__name__}")
+        return self.parse(str(value))
 
     def parse(self, text: str) -> Any:
         if isinstance(self.default, bool):
@@ -62,9 +86,9 @@ class Flag:
         return value
 
 
-def flag(default: T, help: str, **limits: Any) -> T:
-    """A dataclass field that is also a flag. `limits` are Flag's low, high, above and choices."""
-    return dataclasses.field(default=default, metadata={"flag": Flag(default, help, **limits)})
+def flag(default: T, help: str, **details: Any) -> T:
+    """A dataclass field that is also a flag. `details` are Flag's other fields."""
+    return dataclasses.field(default=default, metadata={"flag": Flag(default, help, **details)})
 
 
 def declared(*groups: Any) -> dict[str, Flag]:
@@ -83,7 +107,25 @@ def spell(name: str, value: object) -> str:
 
 def spell_all(values: Mapping[str, object]) -> str:
     """For people to read, so without the text of a level."""
-    return " ".join(spell(name, value) for name, value in values.items() if name != "level_text")
+    return " ".join(spell(name, value) for name, value in values.items() if name not in DERIVED)
+
+
+def check(values: Mapping[str, Any], groups: Sequence[Any]) -> Values:
+    """The values as their flags' types. Every value passes through here, from a command, a study file or Python."""
+    known, checked = declared(*groups), {}
+    for name, value in values.items():
+        if name not in known:
+            raise _unknown(str(name), known)
+        try:
+            checked[name] = known[name].check(value)
+        except ValueError as error:
+            raise UserError(f"{spell(name, value)}: {error}") from None
+    return checked
+
+
+def _unknown(name: str, known: Mapping[str, Flag]) -> UserError:
+    close = difflib.get_close_matches(name, known, n=1)
+    return UserError(f"unknown flag --{name}; " + (f"did you mean --{close[0]}?" if close else "see --help"))
 
 
 def parse(words: Sequence[str], groups: Sequence[Any], usage: str = "") -> Values:
@@ -101,23 +143,16 @@ def parse(words: Sequence[str], groups: Sequence[Any], usage: str = "") -> Value
     try:
         _, *strays = registry(["", *_expand(words, known)])
     except absl_flags.UnrecognizedFlagError as error:
-        close = difflib.get_close_matches(error.flagname, known, n=1)
-        advice = f"did you mean --{close[0]}?" if close else "see --help"
-        raise UserError(f"unknown flag --{error.flagname}; {advice}") from None
+        raise _unknown(error.flagname, known) from None
     except absl_flags.Error as error:
         raise UserError(str(error)) from None
     if strays:
         raise UserError(f"unexpected word {strays[0]!r}; flags look like --name=value, see --help")
-    typed = {}
-    for name, declaration in known.items():
-        if registry[name].present:
-            if str(registry[name].value).startswith("--"):
-                raise UserError(f"--{name} has no value: the next word is the flag {registry[name].value}")
-            try:
-                typed[name] = declaration.parse(str(registry[name].value))
-            except ValueError as error:
-                raise UserError(f"{spell(name, registry[name].value)}: {error}") from None
-    return typed
+    typed = {name: str(registry[name].value) for name in known if registry[name].present}
+    for name, word in typed.items():
+        if word.startswith("--"):
+            raise UserError(f"--{name} has no value: the next word is the flag {word}")
+    return check(typed, groups)
 
 
 def _expand(words: Sequence[str], known: Mapping[str, Flag], open_files: tuple[Path, ...] = ()) -> list[str]:
@@ -139,8 +174,10 @@ def _expand(words: Sequence[str], known: Mapping[str, Flag], open_files: tuple[P
 
 
 def _words_of(path: Path) -> list[str]:
-    lexer = shlex.shlex(read_text(path), posix=True)
-    lexer.whitespace_split = True
+    """As in a shell, a comment begins at a # that starts a word outside quotes."""
+    text = re.sub(r"""("[^"]*"|'[^']*')|(?<!\S)#.*""", lambda match: match[1] or "", read_text(path))
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
     lexer.escape = ""  # a backslash is part of a Windows path, or a line's end copied from a shell
     try:
         return [word for word in lexer if word != "\\"]

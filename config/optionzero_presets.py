@@ -1,5 +1,6 @@
 """OptionZero's layers of defaults: its own, those that suit each environment, and the authors'."""
 
+from collections.abc import Callable
 from typing import Any
 
 OPTIONZERO_DEFAULTS: dict[str, Any] = {
@@ -91,15 +92,13 @@ _PAPER_GRIDWORLD: dict[str, Any] = {
 }
 
 
-def optionzero_environment_defaults(env_type: str, env_name: str, preset: str) -> dict[str, Any]:
-    """The layer of flags above OPTIONZERO_DEFAULTS."""
-    if preset == "paper":
-        return dict(_PAPER_GRIDWORLD if env_type == "gridworld" else _PAPER_ATARI)
-    if env_type == "gridworld":
-        return {}
-    if _is_atari(env_type, env_name):
-        return dict(_ATARI)
-    return dict(_FRAMES if known_to_have_frames(env_type, env_name) else _VECTORS)
+def optionzero_defaults(value: Callable[[str], Any], defaults: dict[str, Any]) -> None:
+    """Lays the layers above OPTIONZERO_DEFAULTS over `defaults`. `value` gives a flag as typed, or else its default."""
+    profile = value("env_profile")
+    if value("preset") == "paper":
+        defaults |= _PAPER_GRIDWORLD if profile == "gridworld" else _PAPER_ATARI
+    else:
+        defaults |= {"gridworld": {}, "atari": _ATARI, "maze": _FRAMES, "pictures": _FRAMES}.get(profile, _VECTORS)
 
 
 def _is_atari(env_type: str, env_name: str) -> bool:

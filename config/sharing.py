@@ -13,6 +13,8 @@ class Share(NamedTuple):
     pool_size: int  # how many workers' gradients make one update
 
 
-def share_of_an_update(workers: int, envs_per_worker: int, updates_in_flight: int) -> Share:
-    environments = math.ceil(envs_per_worker / math.ceil(workers / (updates_in_flight or workers)))
+def share_of_an_update(workers: int, envs_per_worker: int, updates_in_flight: int, minibatches: int = 1) -> Share:
+    """A worker's environments stay a multiple of `minibatches`."""
+    divisor = math.ceil(workers / (updates_in_flight or workers))
+    environments = minibatches * math.ceil(envs_per_worker / minibatches / divisor)
     return Share(environments, round(envs_per_worker / environments))

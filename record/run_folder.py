@@ -9,11 +9,12 @@ from typing import Any
 import filelock
 
 from config import configuration
-from config.configuration import Config
+from config.configuration import Config, Probe
 from config.flags import read_text, spell
 from errors import UserError
 from record.checkpoints import Checkpoint, Checkpoints
 from record.files import naming_failures, replacing
+from record.provenance import Launch
 
 FORMAT_VERSION = 1
 RUNS = Path("runs")
@@ -28,8 +29,8 @@ class RunFolder:
 
     @classmethod
     def latest(cls) -> "RunFolder":
-        """The run under runs/ that saved last."""
-        saved = list(RUNS.glob("*/checkpoints"))
+        """The run under runs/ that saved last. A study's lie one folder deeper."""
+        saved = [*RUNS.glob("*/checkpoints"), *RUNS.glob("*/*/checkpoints")]
         if not saved:
             raise UserError(
                 f"no run under {RUNS.resolve()}; make one with `python main.py --use_surprise_pursuit`, "
@@ -38,15 +39,15 @@ class RunFolder:
         return cls(max(saved, key=lambda path: path.stat().st_mtime).parent)
 
     @classmethod
-    def for_training(cls, typed: Mapping[str, Any]) -> tuple["RunFolder", Config]:
+    def for_training(cls, typed: Mapping[str, Any], probe: Probe | None = None) -> tuple["RunFolder", Config]:
         """The folder that these flags start or resume, and the configuration to train with. Writes nothing."""
         if typed.get("checkpoint_dir"):
             folder = cls(typed["checkpoint_dir"])
-            config = configuration.resolve(typed, folder.config() if folder.config_path.exists() else None)
+            config = configuration.resolve(typed, folder.config() if folder.config_path.exists() else None, probe)
         elif typed.get("change_flags"):
             raise UserError("--change_flags needs --checkpoint_dir, to say which run is to change")
         else:
-            config = configuration.resolve(typed)
+            config = configuration.resolve(typed, probe=probe)
             folder = cls(RUNS / config.name())
         folder.check(config)
         return folder, config
@@ -91,6 +92,14 @@ class RunFolder:
 
     def config(self) -> Config:
         return configuration.from_values(self._document()["flags"])
+
+    def launches(self) -> list[Launch]:
+        """Oldest first. Format 1 recorded none."""
+        return [Launch(**launch) for launch in self._document().get("launches", [])]
+
+    def changes(self) -> list[dict[str, Any]]:
+        """Oldest first, each as {"step": N, "flags": {NAME: {"from": OLD, "to": NEW}}}."""
+        return list(self._document()["changes"])
 
     def write_config(self, config: Config, step: int) -> None:
         changes = []

@@ -57,7 +57,7 @@ def test_bad_flags_are_refused_in_one_line_before_anything_slow_loads(words, cau
         ("--seed", "Missing value"),
         ("--surprise_sign 0.5", "1 or -1"),
         ("--env_type gym", "needs an --env_name"),
-        ("--env_type gridworld", "needs images"),
+        ("--env_type gridworld --use_pixel_change", "needs a picture"),
     ],
 )
 def test_more_refusals(words, cause):

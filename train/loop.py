@@ -29,6 +29,7 @@ class Loop:
     ) -> None:
         self._agent, self._folder, self._launch, self._requests = agent, folder, config.launch, requests
         self._last_step, self._flags = config.run.max_time_step, config.values()
+        self._schedule_steps = config.schedule_steps
         self._tally = MetricsAggregator(agent, start)
         self._logs = Logs(folder.path, self._tally.episode_columns, self._tally.progress_columns, start.step)
         self._bar = ProgressBar(start.step, self._last_step, requests.deadline)
@@ -57,7 +58,7 @@ class Loop:
 
     def _work(self, worker: Worker, until: int) -> None:
         while self._tally.step < until and not self._rest.is_set():
-            report = worker.work(self._tally.step / self._last_step)
+            report = worker.work(self._tally.step / self._schedule_steps)
             self._tally.add(report)
             if report.non_finite:
                 self._dropped_in_a_row[worker] += 1

@@ -1,0 +1,41 @@
+"""The conditions under which a flag has an effect. Each is a function of an object with every flag of the run."""
+
+from collections.abc import Callable
+from typing import Any
+
+Condition = Callable[[Any], bool]
+
+
+def always(run: Any) -> bool:
+    return True
+
+
+def on(name: str) -> Condition:
+    """That flag is true, or above 0."""
+    return lambda run: bool(getattr(run, name))
+
+
+def among(name: str, *values: str) -> Condition:
+    return lambda run: getattr(run, name) in values
+
+
+def has_pictures(run: Any) -> bool:
+    return run.env_profile in ("maze", "atari", "pictures")
+
+
+def has_encoder(run: Any) -> bool:
+    """OptionZero's residual network reads observations itself."""
+    return getattr(run, "network", "") != "residual"
+
+
+def has_bonus(run: Any) -> bool:
+    return any(getattr(run, f"{task}_bonus", 0) for task in tasks_of(run))
+
+
+def uses_replay(run: Any) -> bool:
+    """Only a task that is on can. Which batches it reads is in its module, which takes TensorFlow to import."""
+    return bool(tasks_of(run))
+
+
+def tasks_of(run: Any) -> list[str]:
+    return [name.removeprefix("use_") for name, value in vars(run).items() if name.startswith("use_") and value]
