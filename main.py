@@ -9,17 +9,18 @@ Defaults are UNREAL's. Another agent or a preset changes some of them; the run's
 from config import flags
 from config.configuration import TRAINING_GROUPS
 from errors import command
-from record.run_folder import RunFolder
+from record.lookup import find_run
 from train.probe import EnvironmentProbe
 
 
 @command
 def main(words: list[str]) -> None:
-    folder, config = RunFolder.for_training(flags.parse(words, TRAINING_GROUPS, __doc__), EnvironmentProbe())
+    probe = EnvironmentProbe()
+    folder, config = find_run(flags.parse(words, TRAINING_GROUPS, __doc__), probe)
 
     from train.launch import launch  # late, so that --help and bad flags are answered at once
 
-    launch(folder, config)
+    launch(folder, config, probe)
 
 
 if __name__ == "__main__":

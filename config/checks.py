@@ -47,7 +47,6 @@ def check_unreal(values: Values) -> None:
         raise UserError(
             f"--experience_history_size={history} is shorter than one sequence, which has {sequence} frames"
         )
-    check_replay_fits(values)
 
 
 def check_optionzero(values: Values) -> None:
@@ -63,7 +62,6 @@ def check_optionzero(values: Values) -> None:
             f"--replay_size={values['replay_size']} is too short for one unrolled sequence "
             f"from each of {values['envs_per_worker']} environments; it needs at least {shortest}"
         )
-    check_replay_fits(values)
 
 
 def _check_module(name: str, values: Values) -> None:

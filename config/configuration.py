@@ -64,6 +64,10 @@ class Config(Generic[AgentOptions]):
         """The step at which an annealed learning rate reaches 0, which is never before the run's end."""
         return max(self.optimizer.anneal_steps, self.run.max_time_step)
 
+    def learning_rate_at(self, step: int) -> float:
+        left = max(1 - step / self.schedule_steps, 0) if self.optimizer.anneal_learning_rate else 1
+        return self.optimizer.learning_rate * left
+
     def as_saved_with(self, saved_flags: Mapping[str, Any]) -> "Config":
         """The run as it was at a checkpoint, which may be older than a change of flags."""
         return from_values({**saved_flags, "env_function": self.environment.env_function}) if saved_flags else self
@@ -96,14 +100,18 @@ class Config(Generic[AgentOptions]):
         return f"{safe}-{hashlib.sha256((exact + level_text).encode()).hexdigest()[:8]}"
 
 
+def checked(typed: Mapping[str, Any]) -> Values:
+    """Each value on its own, as its flag's type."""
+    derived = {name: typed[name] for name in DERIVED if name in typed}
+    return flags.check({name: typed[name] for name in typed if name not in derived}, TRAINING_GROUPS) | derived
+
+
 def resolve(typed: Mapping[str, Any], earlier: Config | None = None, probe: Probe | None = None) -> Config:
     """Lays the typed flags over the defaults, or over an earlier configuration, and checks the whole.
 
     Without a `probe`, a map keeps its spelling, and `typed` gives a Gymnasium environment's env_profile.
     """
-    derived = {name: typed[name] for name in DERIVED if name in typed}
-    typed = flags.check({name: typed[name] for name in typed if name not in derived}, TRAINING_GROUPS) | derived
-    typed = _with_function(typed)
+    typed = _with_function(checked(typed))
     if earlier and typed.get("agent", earlier.run.agent) != earlier.run.agent:
         raise UserError(f"this run's agent is {earlier.run.agent}, and a run cannot change its agent")
     typed = (earlier.chosen() if earlier else {}) | _with_level(typed, earlier.environment if earlier else None)

@@ -1,4 +1,4 @@
-"""How much of this machine a run may use. Containers and SLURM allow less than it has."""
+"""How much of this machine a run may use. Containers and Slurm allow less than it has."""
 
 import math
 import os
@@ -7,22 +7,33 @@ from pathlib import Path
 
 import psutil
 
+GROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
 
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min([cores, *(math.ceil(int(quota) / int(period)) for quota, period in _cgroup_limits("cpu.max"))])
+    limits = _limits("", "cpu.max") + _limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+    return min([cores, *(math.ceil(quota / period) for quota, period in limits)])
 
 
 def usable_memory() -> int:
     """In bytes."""
-    return min([psutil.virtual_memory().total, *(int(limit) for (limit,) in _cgroup_limits("memory.max"))])
+    limits = _limits("", "memory.max") + _limits("memory", "memory.limit_in_bytes")
+    return min([psutil.virtual_memory().total, *(limit for (limit,) in limits)])
 
 
-def _cgroup_limits(name: str) -> list[list[str]]:
-    """The words of this file in our control group (version 2) and in those above it, where it sets a limit."""
+def _limits(controller: str, *files: str) -> list[list[int]]:
+    """The numbers in these files, for our control group and each above it that sets a limit.
+
+    Version 1 has a tree for each controller. Version 2 has one tree, whose controller is "".
+    """
     limits = []
-    with suppress(OSError):
-        group = Path(Path("/proc/self/cgroup").read_text().rpartition("0::/")[2].strip())
-        files = (Path("/sys/fs/cgroup", level, name) for level in (group, *group.parents))
-        limits = [file.read_text().split() for file in files if file.exists()]
-    return [words for words in limits if words[0] != "max"]
+    for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if controller in controllers.split(","):
+            own = Path(group.lstrip("/"))
+            for level in (own, *own.parents):
+                with suppress(OSError, ValueError):  # a level that a container hides, or "max"
+                    texts = [(GROUPS / controller / level / file).read_text() for file in files]
+                    limits.append([int(word) for word in " ".join(texts).split()])
+    return [numbers for numbers in limits if numbers[0] > 0]

@@ -43,29 +43,30 @@ class TrainingState:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    position: TrainingState
+    training_state: TrainingState
     arrays: Arrays
     flags: Mapping[str, Any] = field(default_factory=dict)  # the run's at the time; they give the weights meaning
+    spec: Mapping[str, Any] | None = None  # of the environment, as JSON; format 1 stored none
 
     @property
     def step(self) -> int:
-        return self.position.step
+        return self.training_state.step
 
     def weights(self) -> Arrays:
         """Without the optimiser's state."""
         return {name: array for name, array in self.arrays.items() if name.startswith("global/")}
 
     def write(self, path: Path) -> None:
-        texts = {"position": json.dumps(asdict(self.position)), "flags": json.dumps(dict(self.flags))}
-        write_arrays(path, {**self.arrays, **{name: np.array(text) for name, text in texts.items()}})
+        documents = {"position": asdict(self.training_state), "flags": dict(self.flags), "spec": self.spec}
+        write_arrays(path, {**self.arrays, **{name: np.array(json.dumps(each)) for name, each in documents.items()}})
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
         arrays = read_arrays(path)
         if "position" not in arrays:
             raise DamagedFile(f"{path} is not a checkpoint")
-        position, flags = (json.loads(str(arrays.pop(name, "{}"))) for name in ("position", "flags"))
-        return cls(TrainingState(**position | {"recent_scores": tuple(position["recent_scores"])}), arrays, flags)
+        state, flags, spec = (json.loads(str(arrays.pop(name, "null"))) for name in ("position", "flags", "spec"))
+        return cls(TrainingState(**state | {"recent_scores": tuple(state["recent_scores"])}), arrays, flags or {}, spec)
 
 
 def write_arrays(path: Path, arrays: Arrays) -> None:
@@ -118,9 +119,9 @@ class Checkpoints:
     def save(self, checkpoint: Checkpoint, keep: int) -> None:
         self.folder.mkdir(exist_ok=True)
         checkpoint.write(self.folder / f"step-{checkpoint.step:010d}.npz")
-        if checkpoint.position.rank > self._best_position().rank:
+        if checkpoint.training_state.rank > self._best_state().rank:
             checkpoint.write(self.best_path)
-            self._best = checkpoint.position
+            self._best = checkpoint.training_state
         for path in self.paths()[:-keep]:
             path.unlink()
 
@@ -130,9 +131,9 @@ class Checkpoints:
             self.best_path.replace(self.folder / f"best-until-{step}.npz")
         self._best = None
 
-    def _best_position(self) -> TrainingState:
+    def _best_state(self) -> TrainingState:
         try:
-            self._best = self._best or Checkpoint.read(self.best_path).position
+            self._best = self._best or Checkpoint.read(self.best_path).training_state
         except (FileNotFoundError, DamagedFile):
             self._best = TrainingState()
         return self._best

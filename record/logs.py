@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
@@ -49,7 +49,10 @@ class Events:
         earlier = list(folder.glob("events.out.tfevents.*.run"))
         self._path = folder / f"events.out.tfevents.{time.time_ns()}.run"
         self._origin = time.time() - (float(rows[-1]["wall_time"]) if rows else 0.0)
-        self._write([Event(wall_time=self._origin, file_version="brain.Event:2"), *map(self._event, rows)])
+        version = Event(wall_time=self._origin, file_version="brain.Event:2")
+        # A START makes a running TensorBoard drop what it read before, but its Python loader ignores the first.
+        start = Event(wall_time=self._origin, session_log=SessionLog(status=SessionLog.START))
+        self._write([version, start, start, *map(self._event, rows)])
         for path in earlier:
             path.unlink()
 

@@ -3,6 +3,7 @@
 `python -m record.pretrained RUN_FOLDER` replaces it with that run's newest checkpoint.
 """
 
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,11 @@ def load_pretrained(path: Path = PATH) -> tuple[Config, Checkpoint]:
 
 def save_pretrained(folder: RunFolder, path: Path = PATH) -> None:
     checkpoint = folder.load_checkpoint()
-    halved = {name: array.astype(np.float16) for name, array in checkpoint.weights().items()}
-    Checkpoint(checkpoint.position, halved, folder.config().values()).write(path)
+    halved = {
+        name: array.astype(np.float16) if array.dtype == np.float32 else array  # running sums need their float64
+        for name, array in checkpoint.weights().items()
+    }
+    dataclasses.replace(checkpoint, arrays=halved).write(path)
 
 
 @command

@@ -1,22 +1,23 @@
 """A run's folder: its configuration, its checkpoints and the lock of its one trainer."""
 
+import dataclasses
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from config import configuration
-from config.configuration import Config, Probe
+from config.configuration import Config
 from config.flags import read_text, spell
 from errors import UserError
 from record.checkpoints import Checkpoint, Checkpoints
 from record.files import naming_failures, replacing
+from record.lock import exclusive
 from record.provenance import Launch
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUNS = Path("runs")
 
 
@@ -26,6 +27,7 @@ class RunFolder:
         self.config_path = self.path / "config.json"
         self.replay_path = self.path / "replay.npz"
         self.checkpoints = Checkpoints(self.path / "checkpoints")
+        self.lock_lost = threading.Event()
 
     @classmethod
     def latest(cls) -> "RunFolder":
@@ -38,27 +40,17 @@ class RunFolder:
             )
         return cls(max(saved, key=lambda path: path.stat().st_mtime).parent)
 
-    @classmethod
-    def for_training(cls, typed: Mapping[str, Any], probe: Probe | None = None) -> tuple["RunFolder", Config]:
-        """The folder that these flags start or resume, and the configuration to train with. Writes nothing."""
-        if typed.get("checkpoint_dir"):
-            folder = cls(typed["checkpoint_dir"])
-            config = configuration.resolve(typed, folder.config() if folder.config_path.exists() else None, probe)
-        elif typed.get("change_flags"):
-            raise UserError("--change_flags needs --checkpoint_dir, to say which run is to change")
-        else:
-            config = configuration.resolve(typed, probe=probe)
-            folder = cls(RUNS / config.name())
-        folder.check(config)
-        return folder, config
-
     def check(self, config: Config) -> None:
         """Refuses to go on with a run that has other flags, or to write over files that are no run's."""
         if not self.config_path.exists():
             for pattern in ("checkpoints", "progress.csv", "episodes.csv", "replay.npz", "events.out.tfevents.*"):
                 if found := next(self.path.glob(pattern), None):
                     raise UserError(f"{self.path} has {found.name} but no config.json; choose another --checkpoint_dir")
-        elif (changed := configuration.differences(self.config(), config)) and not config.launch.change_flags:
+            return
+        changed = configuration.differences(self.config(), config)
+        if config.launch.extend_to == config.run.max_time_step:
+            changed.pop("max_time_step", None)
+        if changed and not config.launch.change_flags:
             listing = ", ".join(
                 "another level file" if name == "level_text" else f"{spell(name, old)} (not {new})"
                 for name, (old, new) in changed.items()
@@ -70,47 +62,48 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Makes the folder and keeps other trainers out. The lock ends with the process, however that ends."""
-        is_new = not self.path.exists()
-        lock = filelock.FileLock(self.path / ".lock", blocking=False)
+        """Makes the folder and keeps other trainers out."""
+        is_new, is_ours = not self.path.exists(), False
         with naming_failures(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire()
-            except filelock.Timeout:
-                raise UserError(f"another trainer is using {self.path}") from None
         try:
-            with replacing(probe := self.path / ".probe") as file:
-                file.write(b"writable")
-            probe.unlink()
-            yield
+            with exclusive(self.path / ".lock") as self.lock_lost:
+                is_ours = True
+                with replacing(probe := self.path / ".probe") as file:
+                    file.write(b"writable")
+                probe.unlink()
+                yield
         finally:
-            lock.release()
-            if is_new and not self.config_path.exists():  # a launch that failed to start leaves no litter
-                Path(lock.lock_file).unlink(missing_ok=True)
-                self.path.rmdir()
+            if is_new and is_ours and not self.config_path.exists():  # a launch that failed to start leaves no litter
+                (self.path / ".lock").unlink(missing_ok=True)
+                with suppress(OSError):
+                    self.path.rmdir()
 
     def config(self) -> Config:
         return configuration.from_values(self._document()["flags"])
 
     def launches(self) -> list[Launch]:
         """Oldest first. Format 1 recorded none."""
-        return [Launch(**launch) for launch in self._document().get("launches", [])]
+        return [Launch(**launch) for launch in self._document()["launches"]]
 
     def changes(self) -> list[dict[str, Any]]:
         """Oldest first, each as {"step": N, "flags": {NAME: {"from": OLD, "to": NEW}}}."""
         return list(self._document()["changes"])
 
-    def write_config(self, config: Config, step: int) -> None:
-        changes = []
+    def began_in_earlier_format(self) -> bool:
+        return bool(self._document()["first_format_version"] < FORMAT_VERSION)
+
+    def write_config(self, config: Config, step: int, launch: Launch | None = None) -> None:
+        """Stores the flags, and adds to the history what changed and the launch that begins."""
+        document: dict[str, Any] = {"first_format_version": FORMAT_VERSION, "flags": {}, "changes": [], "launches": []}
         if self.config_path.exists():
-            changed = configuration.differences(self.config(), config)
-            if not changed:
-                return
-            record = {name: {"from": old, "to": new} for name, (old, new) in changed.items()}
-            changes = [*self._document()["changes"], {"step": step, "flags": record}]
+            document |= self._document()
+            if changed := configuration.differences(self.config(), config):
+                record = {name: {"from": old, "to": new} for name, (old, new) in changed.items()}
+                document["changes"].append({"step": step, "flags": record})
+        document["launches"] += [dataclasses.asdict(launch)] if launch else []
         with replacing(self.config_path, "w") as file:
-            json.dump({"format_version": FORMAT_VERSION, "flags": config.values(), "changes": changes}, file, indent=2)
+            json.dump(document | {"format_version": FORMAT_VERSION, "flags": config.values()}, file, indent=2)
             file.write("\n")
 
     def load_checkpoint(self, which: str = "newest") -> Checkpoint:
@@ -123,15 +116,16 @@ class RunFolder:
         raise UserError(f"{self.path} has no checkpoint")
 
     def _document(self) -> dict[str, Any]:
+        """config.json, with the keys of the present format."""
         if not self.config_path.is_file():
             raise UserError(f"{self.path} is not a run folder: it has no config.json")
         try:
             document: dict[str, Any] = json.loads(read_text(self.config_path, limit=2**26))
-            version, _ = document["format_version"], document["flags"]
+            if (version := document["format_version"]) not in range(1, FORMAT_VERSION + 1):
+                raise UserError(
+                    f"{self.path} has format version {version} and this release reads up to {FORMAT_VERSION}; upgrade"
+                )
+            _ = document["flags"]["agent"], document["flags"]["env_type"]
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{self.config_path} is not a run's configuration ({error!r})") from None
-        if version != FORMAT_VERSION:
-            raise UserError(
-                f"{self.path} has format version {version} and this release reads {FORMAT_VERSION}; upgrade"
-            )
-        return document
+        return {"first_format_version": version, "changes": [], "launches": []} | document

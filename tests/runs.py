@@ -21,7 +21,7 @@ def saved_steps(folder):
 
 def newest_arrays(folder):
     with np.load(folder / "checkpoints" / f"step-{saved_steps(folder)[-1]:010d}.npz", allow_pickle=False) as arrays:
-        return {name: array for name, array in arrays.items() if name not in ("position", "flags")}
+        return {name: array for name, array in arrays.items() if name not in ("position", "flags", "spec")}
 
 
 def column(folder, name, file="progress.csv"):

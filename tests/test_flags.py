@@ -31,8 +31,6 @@ def run_listing_imports(*words, cwd):
         ("--use_surprise_pursuit --nouse_pixel_prediction", "needs pixel prediction"),
         ("--max_option_length 3", "--max_option_length belongs to the other agent"),
         ("--agent optionzero --use_surprise_pursuit", "--use_surprise_pursuit belongs to the other agent"),
-        ("--experience_history_size 1e9", "this machine"),
-        ("--agent optionzero --env_type maze --replay_size 1e9", "this machine"),
         ("--flagfile missing.txt", "missing.txt"),
     ],
 )

@@ -21,6 +21,8 @@ from train.requests import Requests
 
 NON_FINITE_PATIENCE = 20
 POLL_SECONDS = 0.1
+# A periodic save includes the replay if it is small, or if that averages no more than this rate of writing.
+SMALL_REPLAY_BYTES, REPLAY_BYTES_PER_SECOND = 16e6, 1e6
 
 
 class Loop:
@@ -30,36 +32,44 @@ class Loop:
         self._agent, self._folder, self._launch, self._requests = agent, folder, config.launch, requests
         self._last_step, self._flags = config.run.max_time_step, config.values()
         self._schedule_steps = config.schedule_steps
-        self._tally = MetricsAggregator(agent, start)
-        self._logs = Logs(folder.path, self._tally.episode_columns, self._tally.progress_columns, start.step)
+        self._metrics = MetricsAggregator(agent, start)
+        self._logs = Logs(folder.path, self._metrics.episode_columns, self._metrics.progress_columns, start.step)
         self._bar = ProgressBar(start.step, self._last_step, requests.deadline)
         self._rest = threading.Event()
         self._next_row = time.monotonic() + min(1.0, self._launch.log_interval_seconds)
+        self._replay_saved_at = time.monotonic()
         self._dropped_in_a_row: Counter[Worker] = Counter()
 
     def run(self, workers: Sequence[Worker]) -> TrainingState:
-        """Trains until the last step or a request to stop. A worker's failure is raised after saving."""
+        """Trains until the last step or a request to stop. A failure or KeyboardInterrupt is raised after saving."""
         with closing(self._bar), futures.ThreadPoolExecutor(len(workers), "worker") as threads:
-            if self._tally.step == 0:
-                self._save()  # so that the viewer has something to open from the start
-            while self._tally.step < self._last_step and not self._requests.stop:
+            if self._metrics.step == 0:
+                self._save(is_last=False)  # so that the viewer has something to open from the start
+            is_last = self._is_over()
+            while not is_last:
                 self._rest.clear()
-                until = min(self._tally.step + self._launch.save_interval_step, self._last_step)
+                until = min(self._metrics.step + self._launch.save_interval_step, self._last_step)
                 running = [threads.submit(self._work, worker, until) for worker in workers]
+                is_last = True
                 try:
                     self._supervise(running)
+                    is_last = False
                 finally:
                     self._rest.set()
                     futures.wait(running)
-                self._save()
+                    is_last = is_last or self._is_over() or any(thread.exception() for thread in running)
+                    self._save(is_last)
                 for thread in running:
                     thread.result()
-        return self._tally.position()
+        return self._metrics.training_state()
+
+    def _is_over(self) -> bool:
+        return self._metrics.step >= self._last_step or self._requests.stop
 
     def _work(self, worker: Worker, until: int) -> None:
-        while self._tally.step < until and not self._rest.is_set():
-            report = worker.work(self._tally.step / self._schedule_steps)
-            self._tally.add(report)
+        while self._metrics.step < until and not self._rest.is_set():
+            report = worker.work(self._metrics.step / self._schedule_steps)
+            self._metrics.add(report)
             if report.non_finite:
                 self._dropped_in_a_row[worker] += 1
             elif report.metrics:
@@ -74,26 +84,38 @@ class Loop:
         """Logs until it is time to save."""
         next_save = time.monotonic() + self._launch.save_interval_seconds
         while not futures.wait(running, POLL_SECONDS, futures.FIRST_COMPLETED).done:
+            self._check_lock()
             if self._requests.stop or self._requests.save or time.monotonic() >= next_save:
                 return
             if time.monotonic() >= self._next_row:
                 self._log()
 
     def _log(self) -> None:
-        if rows := self._tally.take_rows():
+        if rows := self._metrics.take_rows():
             self._next_row = time.monotonic() + self._launch.log_interval_seconds
             self._logs.write(*rows)
-            self._bar.show(self._tally.position(), float(rows[1]["steps_per_second"]))
+            self._bar.show(self._metrics.training_state(), float(rows[1]["steps_per_second"]))
 
-    def _save(self) -> None:
-        self._requests.save = False
+    def _check_lock(self) -> None:
+        if self._folder.lock_lost.is_set():
+            raise UserError(f"another trainer took over {self._folder.path} while this one stood still")
+
+    def _save(self, is_last: bool) -> None:
+        self._check_lock()
+        is_whole = self._requests.take_save() or is_last
         try:
             self._log()  # first, so that the logs reach every checkpoint
         finally:
             state = self._agent.state()
             if broken := [name for name, array in state.items() if not np.isfinite(array).all()]:
                 raise UserError(f"{broken[0]} has overflowed, so nothing was saved; lower the learning rate")
-            checkpoint = Checkpoint(self._tally.position(), state, self._flags)
+            checkpoint = Checkpoint(self._metrics.training_state(), state, self._flags, self._agent.spec.to_json())
             self._folder.checkpoints.save(checkpoint, self._launch.keep_checkpoints)
-            if replay := self._agent.replay_state():
-                write_arrays(self._folder.replay_path, replay)
+            self._save_replay(is_whole)
+
+    def _save_replay(self, whatever_its_size: bool) -> None:
+        replay = self._agent.replay_state()
+        allowance = SMALL_REPLAY_BYTES + REPLAY_BYTES_PER_SECOND * (time.monotonic() - self._replay_saved_at)
+        if replay and (whatever_its_size or sum(array.nbytes for array in replay.values()) <= allowance):
+            write_arrays(self._folder.replay_path, replay)
+            self._replay_saved_at = time.monotonic()

@@ -1,4 +1,4 @@
-"""Adds up the reports of all workers into the run's position and the rows of its logs."""
+"""Adds up the reports of all workers into the run's training state and the rows of its logs."""
 
 import threading
 import time
@@ -51,14 +51,14 @@ class MetricsAggregator:
             if not report.non_finite:
                 self._add_metrics(report.metrics)
 
-    def position(self) -> TrainingState:
+    def training_state(self) -> TrainingState:
         with self._lock:
-            return self._position()
+            return self._training_state()
 
     def take_rows(self) -> tuple[list[Row], Row] | None:
         """The episodes and the progress since the last call, or None if no step was made."""
         with self._lock:
-            now, before = self._position(), self._last_row
+            now, before = self._training_state(), self._last_row
             if now.step == before.step:
                 return None
             means = {name: self._sums[name] / weight for name, weight in self._weights.items() if weight}
@@ -81,7 +81,7 @@ class MetricsAggregator:
             self._sums[name] += float(value)
             self._weights[name] += float(weight)
 
-    def _position(self) -> TrainingState:
+    def _training_state(self) -> TrainingState:
         cpu_time = time.process_time() - self._cpu_origin
         counts = {name: int(count) for name, count in self._counts.items()}
         return TrainingState(self.step, self._last_report_time, cpu_time, counts, tuple(self._recent_scores))

@@ -3,9 +3,11 @@
 import dataclasses
 import sys
 
+from config.configuration import Config
 from environment import factory
 from environment.spec import EnvironmentSpec
 from options import EnvironmentOptions
+from record.checkpoints import Checkpoint
 
 
 class EnvironmentProbe:
@@ -33,3 +35,10 @@ class EnvironmentProbe:
             self._readings.add(parsed.reading)
             print(parsed.reading, file=sys.stderr)
         return parsed.text
+
+
+def spec_of(config: Config, checkpoint: Checkpoint) -> EnvironmentSpec:
+    """The spec that these weights were trained on. Only a checkpoint of format 1 needs the environment for it."""
+    if checkpoint.spec:
+        return EnvironmentSpec.from_json(checkpoint.spec)
+    return factory.describe(config.as_saved_with(checkpoint.flags).environment)

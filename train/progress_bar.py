@@ -27,15 +27,15 @@ class ProgressBar:
             disable=None,  # off unless on a terminal
         )
 
-    def show(self, position: TrainingState, steps_per_second: float) -> None:
+    def show(self, state: TrainingState, steps_per_second: float) -> None:
         now = time.monotonic()
-        seconds_left = max(0.0, min((self._last_step - position.step) / steps_per_second, self._deadline - now))
-        score = "-" if position.score is None else f"{position.score:.2f}"
+        seconds_left = max(0.0, min((self._last_step - state.step) / steps_per_second, self._deadline - now))
+        score = "-" if state.score is None else f"{state.score:.2f}"
         pace = f"{steps_per_second:,.0f} steps/s  {tqdm.format_interval(seconds_left)} left"
-        text = f"step {position.step:,}/{self._last_step:,}  score {score}  {pace if self._warm else 'warming up'}"
+        text = f"step {state.step:,}/{self._last_step:,}  score {score}  {pace if self._warm else 'warming up'}"
         self._warm = True
         if not self._bar.disable:
-            self._bar.n = min(position.step, self._last_step)
+            self._bar.n = min(state.step, self._last_step)
             self._bar.set_description_str(text)
         elif now - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = now

@@ -2,11 +2,12 @@
 
 import importlib
 import os
+import sys
 
 
 def import_tensorflow() -> None:
     """Set TF_CPP_MIN_LOG_LEVEL=0 to see what it has to say."""
-    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "3":
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "3" or "tensorflow" in sys.modules:
         return
     # Its C++ side writes some lines to the descriptor before it reads that variable.
     stderr = os.dup(2)

@@ -1,34 +1,134 @@
-"""--init_from: starts a run from the weights of another."""
+"""Carries saved weights into an agent whose flags may differ: by --init_from, or on a resume with --change_flags."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
+from config import configuration
 from config.configuration import Config
 from config.flags import spell
+from environment.spec import EnvironmentSpec, Kind
 from errors import UserError
-from record.checkpoints import Arrays, Checkpoint, TrainingState
+from record.checkpoints import Arrays, Checkpoint
 from record.run_folder import RunFolder
 from train.agent import Agent
 
+# Every layer depends on what the network is fed, so weights cannot cross a change of these.
+INPUT_FLAGS = ("agent", "centre_frames", "normalise_observations", "observation")
+# The layers whose weights mean something else after a change of the flag, although their shapes may stay.
+STALE_AFTER = {
+    "encoder": ("encoder", "slow_encoder"),
+    "core": ("core",),
+    "normalise_rewards": ("value", "reward", "statistics/returns"),
+    "raw_rewards": ("value", "reward", "statistics/returns"),
+    "pixel_change_relu": ("pixel_change",),
+    "prediction_target": ("surprise_pursuit", "surprise_reward"),
+    **dict.fromkeys(("surprise_q_scale", "normalise_surprise", "surprise_sign"), ("surprise_pursuit",)),
+}
+# With a task's --use_NAME, the flags that may bring layers that a run did not have.
+ADDS_LAYERS = ("prediction_target", "consistency", "consistency_weight")
+TRUNK = ("encoder", "core", "policy", "value", "representation", "dynamics", "prediction", "reward")
 
-def read_warm_start(config: Config) -> Arrays:
-    """Those of the donor's weights that would mean the same in this run."""
+
+@dataclass(frozen=True)
+class SavedWeights:
+    """A checkpoint's arrays, as a run with perhaps other flags sees them."""
+
+    source: str
+    arrays: Arrays
+    saved_config: Config
+    changed: frozenset[str]  # the flags that differ, and have an effect here
+    stale: frozenset[str]  # layers
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint, source: str, config: Config, spec: EnvironmentSpec) -> "SavedWeights":
+        """Refuses weights that were trained on other input. It needs no TensorFlow, so it answers at once."""
+        saved_config = config.as_saved_with(checkpoint.flags)
+        saved, values = saved_config.values(), config.values()
+        changed = {
+            name for name in values if saved.get(name) != values[name] and configuration.has_effect(name, values)
+        }
+        for name in INPUT_FLAGS:
+            if name in changed and configuration.has_effect(name, saved) and _changes_input(name, saved, values, spec):
+                raise UserError(f"the weights of {source} need {spell(name, saved[name])}")
+        stale = {layer for name in changed for layer in STALE_AFTER.get(name, ())}
+        return cls(source, checkpoint.arrays, saved_config, frozenset(changed), frozenset(stale))
+
+
+def read_warm_start(config: Config, spec: EnvironmentSpec) -> SavedWeights:
     path = Path(config.run.init_from).expanduser()
     if not path.exists():
         raise UserError(f"--init_from: {path} does not exist")
-    donor = Checkpoint.read(path) if path.is_file() else RunFolder(path).load_checkpoint()
-    differing = {name for name, value in config.values().items() if donor.flags.get(name, value) != value}
-    for name in ("agent", "centre_frames"):
-        if name in differing:
-            raise UserError(f"--init_from: the weights of {path} need {spell(name, donor.flags[name])}")
-    rescaled = differing & {"surprise_q_scale", "normalise_surprise", "surprise_sign", "prediction_target"}
-    return {name: array for name, array in donor.weights().items() if not (rescaled and "/surprise_pursuit/" in name)}
+    checkpoint = Checkpoint.read(path) if path.is_file() else RunFolder(path).load_checkpoint()
+    return SavedWeights.of(checkpoint, str(path), config, spec)
 
 
-def warm_start(agent: Agent, donor: Arrays, source: str) -> None:
-    own = Checkpoint(TrainingState(), agent.state()).weights()
-    fitting = {name: donor[name] for name, array in own.items() if name in donor and donor[name].shape == array.shape}
-    if not fitting:
-        raise UserError(f"--init_from: no weight of {source} fits this network")
-    agent.restore({**agent.state(), **fitting})
-    fresh = sorted({name.split("/")[1] for name in own.keys() - fitting.keys()})
-    print(f"Took {len(fitting)} arrays from {source}; freshly initialised: {', '.join(fresh) or 'nothing'}")
+def warm_start(agent: Agent, saved: SavedWeights, config: Config) -> None:
+    """Takes the weights that fit, and says which layers start fresh. The optimiser always does."""
+    stale = saved.stale | ({"statistics/returns"} if not same_environment(saved.saved_config, config) else set())
+    state = agent.state()
+    weights = {name for name in state if name.startswith("global/")}
+    taken = {
+        name: array
+        for name, array in saved.arrays.items()
+        if name in weights and array.shape == state[name].shape and _layer(name) not in stale
+    }
+    if not taken:
+        raise UserError(f"--init_from: no weight of {saved.source} fits this network")
+    agent.restore(_completed(taken, state))
+    fresh = _listing(weights - taken.keys(), taken) or "nothing"
+    print(f"Took {len(taken)} arrays from {saved.source}; freshly initialised: {fresh}")
+
+
+def resume(agent: Agent, saved: SavedWeights) -> None:
+    """Restores every variable, but for those that a change of flags has brought or made stale, which it names."""
+    state = agent.state()
+    if rebuilt := [name for name in ("encoder", "core", "network") if name in saved.changed]:
+        raise UserError(f"a run cannot change its --{rebuilt[0]}; start a new one with --init_from={saved.source}")
+    new_layers = set(map(_layer, state)) - set(map(_layer, saved.arrays)) - {*TRUNK}
+    new_layers -= {name.removeprefix("use_") for name, on in saved.saved_config.values().items() if on is True}
+    if not any(name.startswith("use_") or name in ADDS_LAYERS for name in saved.changed):
+        new_layers = set()
+    fresh = {name for name in state if _layer(name) in saved.stale | new_layers}
+    if "optimizer" in saved.changed:
+        fresh |= {name for name in state if not name.startswith("global/")}
+    kept = {name: array for name, array in saved.arrays.items() if name not in fresh}
+    agent.restore(_completed(kept, {name: state[name] for name in fresh}))
+    fresh_weights = _listing((name for name in fresh if name.startswith("global/")), kept)
+    if parts := [fresh_weights] * bool(fresh_weights) + ["the optimiser"] * ("optimizer" in saved.changed):
+        print(f"Freshly initialised: {', '.join(parts)}")
+
+
+def same_environment(one: Config, other: Config) -> bool:
+    return not configuration.differences(one, other).keys() & vars(one.environment).keys()
+
+
+def _changes_input(name: str, saved: dict, values: dict, spec: EnvironmentSpec) -> bool:
+    if name == "normalise_observations":
+        numbers = (part for part in spec.observations.values() if part.kind in (Kind.VECTOR, Kind.PLANES))
+        return not all(part.in_unit_range for part in numbers)
+    # Where format 1's reading and the guessed one disagree, so do the shapes of the weights.
+    return name != "observation" or {saved[name], values[name]} != {"rgb_or_vector", ""}
+
+
+def _completed(kept: Arrays, initial: Arrays) -> Arrays:
+    """`kept`, and `initial` where it has a gap. A new slow copy of a layer starts from that layer."""
+    arrays = {**initial, **kept}
+    return arrays | {
+        name: arrays[name.replace("/slow_", "/", 1)]
+        for name in initial.keys() - kept.keys()
+        if name.startswith("global/slow_")
+    }
+
+
+def _layer(name: str) -> str:
+    """Of a weight or of its slot in the optimiser: "core" for global/core/kernel."""
+    parts = name.split("/")[1:]
+    return "/".join(parts[: 2 if parts[:1] == ["statistics"] else 1])
+
+
+def _listing(fresh: Iterable[str], kept: Iterable[str]) -> str:
+    partly = {_layer(name) for name in kept if name.startswith("global/")}
+    layers = sorted(set(map(_layer, fresh)))
+    notes = dict.fromkeys(partly, " (in part)") | {"slow_encoder": " (as a copy of the encoder)"}
+    return ", ".join(layer + notes.get(layer, "") for layer in layers)

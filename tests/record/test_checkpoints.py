@@ -15,7 +15,7 @@ def test_the_newest_few_and_the_best_are_kept_across_launches(tmp_path):
     for step, score in enumerate([1.0, 5.0, 2.0, 3.0, 4.0]):
         Checkpoints(tmp_path).save(checkpoint(step, score), keep=2)
     assert {path.name for path in tmp_path.iterdir()} == {"best.npz", "step-0000000003.npz", "step-0000000004.npz"}
-    assert Checkpoint.read(tmp_path / "best.npz").position == TrainingState(1, recent_scores=(5.0,))
+    assert Checkpoint.read(tmp_path / "best.npz").training_state == TrainingState(1, recent_scores=(5.0,))
 
 
 def test_no_flipped_byte_or_cut_gives_other_weights(tmp_path):

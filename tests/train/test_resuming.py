@@ -30,7 +30,7 @@ def test_a_copied_run_goes_on_with_its_flags_optimiser_and_schedule(folder):
     assert np.median(before[name]) < 0.6
     assert np.median(newest_arrays(folder)[name] / before[name]) == pytest.approx(0.99, abs=1e-3)
     config = json.loads((folder / "config.json").read_text())
-    assert config["format_version"] == 1
+    assert config["format_version"] == 2
     assert config["changes"] == [{"step": 600, "flags": {"max_time_step": {"from": 600, "to": 610}}}]
     assert_no_step_is_doubled(folder)
 
