@@ -2,8 +2,8 @@
 
 import os
 import shutil
+import sys
 import tempfile
-import warnings
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +17,7 @@ class MapCache:
 
     def __init__(self, before_compiling: Callable[[], None]) -> None:
         self._before_compiling = before_compiling
+        self._has_warned = False
 
     @property
     def _folder(self) -> Path:
@@ -40,11 +41,10 @@ class MapCache:
                 Path(shutil.copy(pk3_path, partial)).replace(self._folder / f"{key}.pk3")
             self._drop_least_recently_used()
         except OSError as error:
-            warnings.warn(
-                f"Lab's maps cannot be kept in {self._folder} ({error.strerror}), so each is compiled again; "
-                "set XDG_CACHE_HOME to a folder that can be written",
-                stacklevel=1,
-            )
+            if not self._has_warned:
+                problem = f"Lab's maps cannot be kept in {self._folder} ({error.strerror}), so each is compiled again"
+                print(f"warning: {problem}; set XDG_CACHE_HOME to a folder that can be written", file=sys.stderr)
+            self._has_warned = True
 
     def _drop_least_recently_used(self) -> None:
         with suppress(FileNotFoundError):  # another instance is doing the same

@@ -1,5 +1,6 @@
 """Loads DeepMind Lab's native module and opens a level in it."""
 
+import ctypes
 import importlib.machinery
 import importlib.util
 import sys
@@ -40,7 +41,7 @@ def load_module() -> ModuleType:
 
 def open_level(level: str, needed: list[str], optional: list[str], config: dict[str, str], cache: MapCache) -> Any:
     """A `deepmind_lab.Lab` with the `needed` observations, and the `optional` ones if the level has them."""
-    module = load_module()
+    module, typed = load_module(), level
     levels = Path(module.runfiles_path(), "baselab", "game_scripts", "levels")
     if not (levels / f"{level}.lua").exists() and (levels / _DMLAB30 / f"{level}.lua").exists():
         level = f"{_DMLAB30}/{level}"
@@ -52,9 +53,19 @@ def open_level(level: str, needed: list[str], optional: list[str], config: dict[
     except ValueError as error:
         raise UserError(f"the Lab level {level!r} cannot give the labels that were asked for: {error}") from None
     except RuntimeError as error:
+        if "Failed to connect" in str(error):
+            _name_missing_library(Path(module.runfiles_path(), "libdmlab_headless_sw.so"))
         if "allowHoldOutLevels" in str(error):
             raise UserError(
-                f"{level!r} is held out for evaluation: train on its _train level, "
-                f"then score that run with evaluate.py --env_name={level}"
+                f"{typed!r} is held out for evaluation: train on its _train level, "
+                f"then score that run with evaluate.py --env_name={typed}"
             ) from None
         raise UserError(f"DeepMind Lab could not load the level {level!r}: {error}") from None
+
+
+def _name_missing_library(engine: Path) -> None:
+    """Lab's own error does not say why its engine did not load, and the system's does."""
+    try:
+        ctypes.CDLL(str(engine))
+    except OSError as error:
+        raise UserError(f"DeepMind Lab's engine does not load ({error}); docs/lab.md lists what it needs") from None

@@ -102,7 +102,7 @@ def test_what_a_level_draws_on_the_screen_shows(make_here):
 
 def test_a_held_out_level_loads_for_evaluation_alone(make_here):
     assert make_here("rooms_test", evaluation=True).step(FORWARD).reward == 1
-    with pytest.raises(UserError, match=r"held out for evaluation.*evaluate.py --env_name=\S*rooms_test"):
+    with pytest.raises(UserError, match=r"held out for evaluation.*evaluate.py --env_name=rooms_test"):
         make_here("rooms_test")
 
 
@@ -110,6 +110,7 @@ def test_a_held_out_level_loads_for_evaluation_alone(make_here):
     ("level", "problem"),
     [
         ("nav_typo", r"could not load the level 'nav_typo'.*Level not found"),
+        ("engine_does_not_load", r"engine does not load \(.*libdmlab_headless_sw.so"),
         ("language_select_described_object", "text instruction"),
         ("contributed/fast_mapping/slow_mapping_train", "text instruction"),
         ("contributed/dmlab30/psychlab_visual_search", "looking up and down"),
@@ -182,6 +183,7 @@ def test_training_keeps_to_the_seed_pool_and_evaluation_out_of_it(make_here):
     assert min(seeds) >= 10**9
 
 
+@pytest.mark.filterwarnings("ignore:Lab is compiling")
 def test_compiling_a_map_is_not_a_hang(make):
     lab = make("compiles_slowly", env_type="lab", episode_length=1, timeout=0.5)
     lab.reset()

@@ -35,9 +35,10 @@ def test_a_full_cache_drops_the_map_that_was_used_longest_ago(pk3, monkeypatch):
     assert [cache.fetch(key, pk3) for key in "abc"] == [True, False, True]
 
 
-def test_a_folder_that_cannot_be_written_costs_only_the_cache(pk3):
+def test_a_folder_that_cannot_be_written_costs_only_the_cache(pk3, capsys):
     (pk3.parent / "cache").write_text("a file in the way")
     cache = lab_cache.MapCache(lambda: None)
-    with pytest.warns(UserWarning, match="cannot be kept in .*set XDG_CACHE_HOME"):
-        cache.write("a", pk3)
+    cache.write("a", pk3)
+    cache.write("b", pk3)
+    assert capsys.readouterr().err.count("set XDG_CACHE_HOME") == 1
     assert not cache.fetch("a", pk3)

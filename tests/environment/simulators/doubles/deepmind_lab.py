@@ -62,6 +62,8 @@ class Lab:
         self._config = config = config or {}
         if not isinstance(observations, list) or not all(isinstance(value, str) for value in config.values()):
             raise TypeError("bad argument type for built-in operation")
+        if level == "engine_does_not_load":
+            raise RuntimeError("Failed to connect RL API")
         if level not in LEVELS:
             raise RuntimeError(f'Failed to init environment - "Level not found: {level}.lua"')
         self._level, self._observations, self._cache = LEVELS[level], observations, level_cache
