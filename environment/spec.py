@@ -102,11 +102,8 @@ class EnvironmentSpec:
 
     def summary(self) -> str:
         """One line on what the agent sees and does."""
-        parts = [
-            part.summary() if len(self.observations) == 1 else f"{name} ({part.summary()})"
-            for name, part in self.observations.items()
-            if name != self.action_mask
-        ]
+        seen = {name: part.summary() for name, part in self.observations.items() if name != self.action_mask}
+        parts = [f"{name} ({summary})" if len(seen) > 1 else summary for name, summary in seen.items()]
         mask = ", with a mask of the legal ones" if self.action_mask else ""
         return f"sees {', '.join(parts)}; has {self.action_count} actions{mask}"
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from environment.maze.plan import SIDES, FloorPlan
+from jit import njit
 
 _TRIES_PER_ROOM = 20
 
@@ -39,7 +39,7 @@ def generate(recipe: Recipe, random: np.random.RandomState) -> FloorPlan:
     return FloorPlan(walls)
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _carve(walls: np.ndarray, start: int, side_orders: np.ndarray, reached: np.ndarray, trail: np.ndarray) -> None:
     """A depth-first walk that opens a wall only into a new cell, and reaches the whole of a room at once."""
     rows, columns = walls.shape[0] // 2, walls.shape[1] // 2

@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-import numba
 import numpy as np
 
 from environment.interface import WAIT
@@ -12,6 +11,7 @@ from environment.maze.labels import measure
 from environment.maze.render import Camera, render
 from environment.maze.rules import ACTION_NAMES, APPLE_REWARD, GOAL_REWARD, act, respawn
 from environment.maze.textures import Textures
+from jit import njit
 
 _ACTION_COUNT = len(ACTION_NAMES)
 
@@ -19,7 +19,7 @@ _ACTION_COUNT = len(ACTION_NAMES)
 def _compile(sources: int) -> tuple[Callable[..., int], Callable[..., None]]:
     # numba's cache notices edits to this file only, but its key includes the closure. With a checksum of the
     # whole package in there, an edit to the rules or the renderer takes effect.
-    @numba.njit(cache=True, nogil=True)
+    @njit(nogil=True)
     def advance(
         actions: np.ndarray,  # [B] int32
         players: np.ndarray,  # [B] PLAYER
@@ -54,7 +54,7 @@ def _compile(sources: int) -> tuple[Callable[..., int], Callable[..., None]]:
             render(frames[index], player, walls[layout], decor[layout], contents[index], textures, camera)
         return endings
 
-    @numba.njit(cache=True)  # it keeps the GIL, since winning that back would take longer than the work
+    @njit()  # it keeps the GIL, since winning that back would take longer than the work
     def read_labels(
         players: np.ndarray,
         contents: np.ndarray,

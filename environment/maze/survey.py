@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from config.flags import read_text
+from environment.map_files import parse_map
 from environment.maze.decor import decorate, number_rooms
 from environment.maze.levels import SEEDED_LEVELS, load_level
 from environment.maze.mazes import Mazes
@@ -31,9 +32,8 @@ class Shape:
 def measure_shape(plan: FloorPlan) -> Shape:
     cells, sides = np.argwhere(plan.open_cells), plan.walled_sides()
     passages = (4 * len(cells) - sides.sum()) // 2
-    goals = (
-        [plan.fixed.goal] if plan.fixed else [(row, column) for row, column in cells[:: 1 + len(cells) // _MAX_GOALS]]
-    )
+    candidates = np.argwhere(plan.goal_cells())
+    goals = [(row, column) for row, column in candidates[:: 1 + len(candidates) // _MAX_GOALS]]
     paths = []
     for goal in goals:
         spawns = plan.fixed.spawns if plan.fixed else plan.spawns_for(goal)
@@ -76,6 +76,8 @@ def main(names: list[str]) -> None:
         level = load_level(options)
         if not isinstance(level.layout, FloorPlan):
             raise UserError(f"{name} has no single floor plan to measure")
+        if options.level_text and (reading := parse_map(options.level_text, name, "maze").reading):
+            print(reading)
         shape = measure_shape(level.layout)
         scores = random_scores(options, min(max(_SCORED_STEPS // level.episode_length, 2), _MAX_EPISODES))
         pixel_change, speed = measure_frames(options, _DRAWN_STEPS)

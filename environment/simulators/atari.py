@@ -1,47 +1,78 @@
 """Atari games through ale-py, with the standard preprocessing but in colour."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import ale_py
 import gymnasium
-from gymnasium.envs.registration import EnvSpec
-from gymnasium.wrappers import AtariPreprocessing
+import numpy as np
+from gymnasium.wrappers import AtariPreprocessing, TransformObservation
 
 from environment.simulators.gym import Gym
+from environment.simulators.protocol import Blueprint
 from environment.simulators.simulator import Outcome
-from options import EnvironmentOptions
+from environment.spec import LIVES_LOST
+from errors import UserError
 
 _FRAMES_PER_STEP = 4
 _MOST_NO_OPS = 30
+_SERVING_STEPS = 2  # sticky actions can swallow one
 
 
 class Atari(Gym):
-    """An episode is a whole game. The ID decides on sticky actions: ALE/...-v5 has them."""
+    """Any environment with the emulator inside, whatever its ID and wrappers.
 
-    def __init__(self, registered: EnvSpec, options: EnvironmentOptions) -> None:
-        ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # before the first game prints its banner
-        super().__init__(registered, options)
+    Games such as Breakout stand still until FIRE is pressed, which a greedy policy may never do. So in evaluation
+    FIRE replaces the first actions of each life.
+    """
+
+    def __init__(self, env: gymnasium.Env, blueprint: Blueprint) -> None:
+        self._ale = env.get_wrapper_attr("ale")
+        self._fire: int | None = None
+        super().__init__(env, blueprint)
         self.spec = replace(
-            self.spec, steps_per_second=60 / _FRAMES_PER_STEP, clip_rewards=True, counters=("lives_lost",)
+            self.spec, steps_per_second=60 / _FRAMES_PER_STEP, clip_rewards=True, counters=(LIVES_LOST,)
         )
-        self._ale = self._env.get_wrapper_attr("ale")
+        if blueprint.evaluation and "FIRE" in self.spec.action_names:
+            self._fire = self.spec.action_names.index("FIRE")
+
+    def reset(self, seed: int | None) -> None:
+        super().reset(seed)
+        self._steps_of_life = 0
 
     def step(self, action: int) -> Outcome:
+        if self._fire is not None and self._steps_of_life < _SERVING_STEPS:
+            action = self._fire
         lives = self._ale.lives()
         outcome = super().step(action)
-        return outcome._replace(counters=(max(lives - self._ale.lives(), 0),))
+        lost = max(lives - self._ale.lives(), 0)
+        self._steps_of_life = 0 if lost else self._steps_of_life + 1
+        return outcome._replace(counters=(lost,))
 
-    def _make(self, registered: EnvSpec, options: EnvironmentOptions, **settings: Any) -> gymnasium.Env:
-        if options.episode_length:
-            settings["max_num_frames_per_episode"] = None
-        # The wrapper skips frames, since it needs the last two of them; so the game must not skip as well.
-        game = super()._make(registered, options, frameskip=1, obs_type="rgb", **settings)
-        has_no_op = game.get_wrapper_attr("get_action_meanings")()[0] == "NOOP"
-        return AtariPreprocessing(
-            game,
-            noop_max=_MOST_NO_OPS if has_no_op else 0,
-            frame_skip=_FRAMES_PER_STEP,
-            screen_size=options.frame_size,
-            grayscale_obs=False,
-        )
+
+def silence_banner() -> None:
+    ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+
+
+def make_preprocessed(
+    make: Callable[..., gymnasium.Env], frame_size: int, obs_type: str, frameskip: Any
+) -> gymnasium.Env:
+    """An episode is a whole game. The ID decides on sticky actions: ALE/...-v5 has them."""
+    frameskip = _FRAMES_PER_STEP if frameskip is None else frameskip
+    if obs_type not in ("rgb", "grayscale", "ram") or not isinstance(frameskip, int) or frameskip < 1:
+        raise UserError("Atari's obs_type is rgb, grayscale or ram, and its frameskip a whole number above 0")
+    # The wrapper skips frames, since it needs the last two of them; so the game must not skip as well.
+    game = make(frameskip=1, obs_type="rgb")
+    has_no_op = game.get_wrapper_attr("get_action_meanings")()[0] == "NOOP"
+    game = AtariPreprocessing(
+        game,
+        noop_max=_MOST_NO_OPS if has_no_op else 0,
+        frame_skip=frameskip,
+        screen_size=frame_size,
+        grayscale_obs=obs_type != "rgb",
+    )
+    if obs_type != "ram":
+        return game
+    ale = game.get_wrapper_attr("ale")
+    return TransformObservation(game, lambda _: ale.getRAM(), gymnasium.spaces.Box(0, 255, (128,), np.uint8))

@@ -14,7 +14,7 @@ import numpy as np
 from environment.interface import WAIT, Environments, Step
 from environment.simulators.process import HostLost, HostProcess
 from environment.simulators.protocol import Blueprint, Failure, map_table, row_type
-from environment.spec import EnvironmentSpec
+from environment.simulators.shipping import packed
 from errors import UserError
 
 PATIENCE = 5  # failures of one environment with no finished episode between them
@@ -29,7 +29,7 @@ class Simulators(Environments):
 
     def __init__(self, blueprint: Blueprint, count: int, seed: int, timeout: float) -> None:
         self.count = count
-        self._blueprint, self._name, self._timeout = blueprint, blueprint.options.env_name, timeout
+        self._blueprint, self._name, self._timeout = packed(blueprint), blueprint.options.env_name, timeout
         self._random = np.random.default_rng(seed)
         self._broken = np.ones(count, bool)
         self._failures = np.zeros(count, int)
@@ -39,12 +39,14 @@ class Simulators(Environments):
         # Memory without a name, so nothing is left to clean up. macOS has no memfd.
         in_memory = hasattr(os, "memfd_create")
         self._file = os.fdopen(os.memfd_create("frames"), "r+b") if in_memory else tempfile.TemporaryFile()  # noqa: SIM115
-        self._hosts = {0: HostProcess(blueprint, self._file.fileno())}  # by the first of their rows
+        self._hosts = {0: HostProcess(self._blueprint, self._file.fileno())}  # by the first of their rows
         try:
-            self.spec = self._describe()
+            self._blueprint = self._describe()
+            assert self._blueprint.spec
+            self.spec = self._blueprint.spec
             self._file.truncate(count * row_type(self.spec).itemsize)
             self._table = map_table(self._file.fileno(), self.spec)
-            self._hosts[0].send(self.spec)
+            self._hosts[0].send(self._blueprint)
         except BaseException:
             self.close()
             raise
@@ -96,9 +98,9 @@ class Simulators(Environments):
             if pictures := self._request("picture", {index: None}, max(self._timeout, START_SECONDS)):
                 return pictures[index]
             self._can_draw = False  # drawing cost an episode, and would again
-        from environment.simulators.observations import plain_picture  # late: training needs no OpenCV
+        from environment.drawing import draw_observation  # late: training needs no OpenCV
 
-        return plain_picture(self._table["observation"][index])
+        return draw_observation(self.spec, self._observations[index])
 
     def close(self) -> None:
         for host in self._hosts.values():
@@ -107,7 +109,7 @@ class Simulators(Environments):
             self._hosts.popitem()[1].stop()
         self._file.close()
 
-    def _describe(self) -> EnvironmentSpec:
+    def _describe(self) -> Blueprint:
         """Makes the first environment. If that fails, the cause is no accident, so there is no second try."""
         self._hosts[0].send(("describe", {0: None}))
         try:
@@ -117,7 +119,11 @@ class Simulators(Environments):
         if not isinstance(answer, Failure):
             return answer
         print(answer.traceback, end="", file=sys.stderr)
-        raise UserError(answer.summary if answer.is_refusal else f"{self._name} could not start: it {answer.summary}")
+        raise UserError(
+            f"{self._name}: {answer.summary}"
+            if answer.is_refusal
+            else f"{self._name} could not start: it {answer.summary}"
+        )
 
     def _clear_outcomes(self, rows: slice | np.ndarray) -> None:
         for column in ("reward", "counters", "terminated", "truncated"):
@@ -137,7 +143,6 @@ class Simulators(Environments):
         for first, share in shares.items():
             if first not in self._hosts:
                 self._hosts[first] = HostProcess(self._blueprint, self._file.fileno())
-                self._hosts[first].send(self.spec)
             self._hosts[first].send((command, share))
         replies: dict[int, Any] = {}
         for first in shares:

@@ -3,29 +3,37 @@
 import faulthandler
 import math
 import os
+import random
 import signal
 import sys
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
 
-from environment.simulators.protocol import SHOW_STACK_AND_DIE, TRAINER_SIGNALS, Blueprint, Failure, map_table
+from environment.simulators.protocol import (
+    COMPILING,
+    SHOW_STACK_AND_DIE,
+    TRAINER_SIGNALS,
+    Blueprint,
+    Failure,
+    map_table,
+)
 from environment.simulators.simulator import Incompatible, Simulator
-from environment.spec import EnvironmentSpec
 from errors import UserError
 
 
 class Host:
     """Makes each simulator when it is first needed, and again after it has raised."""
 
-    def __init__(self, blueprint: Blueprint, table_descriptor: int) -> None:
-        self._blueprint, self._table_descriptor = blueprint, table_descriptor
+    def __init__(self, table_descriptor: int) -> None:
+        self._table_descriptor = table_descriptor
         self._simulators: dict[int, Simulator] = {}
         self._lengths: dict[int, int] = {}
-        self._table = {"busy": np.zeros(1, bool)}  # all that describe() needs
+        self._table = {"busy": np.zeros(1, np.uint8)}  # all that describe() needs
 
     def serve(self, connection: Connection) -> None:
         """Answers requests until the trainer hangs up."""
@@ -33,20 +41,25 @@ class Host:
             with suppress(EOFError, ConnectionError):
                 while True:
                     message = connection.recv()
-                    if isinstance(message, EnvironmentSpec):
-                        self._table = map_table(self._table_descriptor, message)
+                    if isinstance(message, Blueprint):
+                        self._adopt(message)
                     else:
                         connection.send(self._answer(*message))
         finally:
             for row in list(self._simulators):
                 self._discard(row)
 
-    def describe(self, row: int, _: None) -> EnvironmentSpec:
-        return self._simulator(row).spec
+    def describe(self, row: int, _: None) -> Blueprint:
+        _seed_global_generators(0)
+        simulator = self._simulator(row)
+        if self._blueprint.options.env_type == "gym":  # it has been played, and made without the run's seed
+            self._discard(row)
+        return replace(self._blueprint, spec=simulator.spec, findings=simulator.findings)
 
     def reset(self, row: int, seed: int | None) -> None:
-        simulator = self._simulator(row)
-        simulator.reset(seed)
+        if seed is not None:
+            _seed_global_generators(seed)
+        self._simulator(row).reset(seed)
         self._lengths[row] = 0
         self._observe(row)
 
@@ -73,12 +86,14 @@ class Host:
     def picture(self, row: int, _: None) -> np.ndarray:
         return self._simulators[row].picture()
 
+    def _adopt(self, blueprint: Blueprint) -> None:
+        self._blueprint = blueprint
+        if blueprint.spec:
+            self._table = map_table(self._table_descriptor, blueprint.spec)
+
     def _observe(self, row: int) -> None:
         simulator = self._simulators[row]
-        observation = simulator.observe()
-        if observation.dtype != np.uint8 and not np.isfinite(observation).all():
-            raise UserError("its observation is not finite")
-        self._table["observation"][row] = observation
+        self._table["observation"][row] = simulator.observe()
         if simulator.spec.labels:
             values = simulator.labels()
             self._table["labels"][row] = tuple(values[name] for name in simulator.spec.labels)
@@ -98,7 +113,8 @@ class Host:
 
     def _simulator(self, row: int) -> Simulator:
         if row not in self._simulators:
-            self._simulators[row] = _make_simulator(self._blueprint)
+            self._simulators[row] = simulator = _make_simulator(self._blueprint)
+            simulator.ask_for_time = lambda: self._table["busy"].put(row, COMPILING)  # type: ignore[method-assign]
         return self._simulators[row]
 
     def _discard(self, row: int) -> None:
@@ -112,9 +128,17 @@ def _make_simulator(blueprint: Blueprint) -> Simulator:
         from environment.simulators.lab import Lab
 
         return Lab(options, evaluation=blueprint.evaluation, labels=blueprint.labels)
-    from environment.simulators.lookup import make_gym_simulator
+    from environment.simulators.making import make_gym_simulator
 
-    return make_gym_simulator(options)
+    return make_gym_simulator(blueprint)
+
+
+def _seed_global_generators(seed: int) -> None:
+    """Many environments draw from these, and not from the generator that reset() seeds."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
 
 
 def _failure(error: BaseException) -> Failure:
@@ -132,8 +156,7 @@ def main(connection_descriptor: int, table_descriptor: int) -> None:
     faulthandler.enable()
     faulthandler.register(SHOW_STACK_AND_DIE, chain=True)
     os.set_inheritable(connection_descriptor, False)  # or an engine would hold it open after this process has died
-    connection = Connection(connection_descriptor)
-    Host(connection.recv(), table_descriptor).serve(connection)
+    Host(table_descriptor).serve(Connection(connection_descriptor))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 from environment.simulators.lab_cache import MapCache
 from environment.simulators.lab_engine import open_level
 from environment.simulators.lab_labels import LABELS, VIEW_WITH_DEPTH
-from environment.simulators.observations import resize
+from environment.simulators.parts import resize
 from environment.simulators.simulator import Incompatible, Outcome, Simulator
 from environment.spec import EnvironmentSpec, choose_labels, frames_of
 from options import EnvironmentOptions

@@ -7,15 +7,21 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from environment.simulators.protocol import SHOW_STACK_AND_DIE, TRAINER_SIGNALS, Blueprint
+from environment.simulators.protocol import COMPILING, SHOW_STACK_AND_DIE, TRAINER_SIGNALS, Blueprint
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 5.0
+_COMPILE_SECONDS = 3600.0  # a map can take a CPU minute, and dozens of instances may share a core
+_COMPILING_NOTICE = (
+    "Lab is compiling maps, which takes seconds to minutes each. They are cached, and "
+    "--lab_seed_pool=N limits training to N of them (see docs/lab.md)"
+)
 
 _QUIET_AND_SINGLE_THREADED = {
     "OMP_NUM_THREADS": "1",
@@ -54,6 +60,7 @@ class HostProcess:
         # The host imports from where the trainer does; -P keeps the current folder from coming first.
         command = [sys.executable, "-P", "-m", "environment.simulators.host", *map(str, descriptors)]
         variables = {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": scratch, "PYTHONUNBUFFERED": "1"}
+        variables["PYTHONHASHSEED"] = "0"  # or the order of a set of strings would differ between runs of one seed
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, TRAINER_SIGNALS)
         try:
             self._host = subprocess.Popen(
@@ -88,6 +95,9 @@ class HostProcess:
             while not self._connection.poll(_POLL_SECONDS):
                 if self._host.poll() is not None:
                     raise EOFError
+                if COMPILING in busy:
+                    warnings.warn(_COMPILING_NOTICE, stacklevel=1)
+                    timeout = max(timeout, _COMPILE_SECONDS)
                 if at_work not in (None, busy.tobytes()):
                     since = time.monotonic()
                 elif time.monotonic() - since > timeout:

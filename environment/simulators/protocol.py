@@ -1,21 +1,33 @@
 """What the trainer and a host process share.
 
-A request is (command, {row: argument}), where a row is an environment's place in the batch. The reply is
-{row: result} for the rows that have a result or a Failure. Frames and rewards go through the table instead.
+A host first gets a Blueprint, and another when that is complete. A request is (command, {row: argument}), where a row
+is an environment's place in the batch. The reply is {row: result} for the rows that have a result or a Failure. Frames
+and rewards go through the table instead.
 """
 
 import mmap
 import signal
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from environment.spec import EnvironmentSpec
+from environment.spec import EnvironmentSpec, Label
 from options import EnvironmentOptions
 
 # Terminals and schedulers send these to every process of a job. The trainer needs its simulators until it has saved.
 TRAINER_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
+COMPILING = 2  # in the column "busy", where 1 is any other work
 SHOW_STACK_AND_DIE = signal.SIGVTALRM  # one that nothing else uses, and that dumps no core
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the first step of a batch's first Gymnasium environment showed. The whole batch is read accordingly."""
+
+    readings: Mapping[str, str] = field(default_factory=dict)  # of each array of the observation, by its key
+    mask_source: str = ""  # "observation", "method" or "info"
+    labels: Mapping[str, Label] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,9 @@ class Blueprint:
     options: EnvironmentOptions
     evaluation: bool = False
     labels: tuple[str, ...] = ()
+    registrations: bytes = b""  # pickled entries of the trainer's Gymnasium registry, for IDs that a host lacks
+    spec: EnvironmentSpec | None = None  # these two are known once a host has described the environment
+    findings: Findings | None = None
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,7 @@ def row_type(spec: EnvironmentSpec) -> np.dtype:
         ("counters", np.float32, (len(spec.counters),)),
         ("terminated", np.bool_, ()),
         ("truncated", np.bool_, ()),
-        ("busy", np.bool_, ()),  # its host is inside this simulator now, which tells whom to blame for a crash
+        ("busy", np.uint8, ()),  # its host is inside this simulator now, which tells whom to blame for a crash
     ]
     return np.dtype(fields, align=True)
 

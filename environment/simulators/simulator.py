@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from environment.simulators.protocol import Findings
 from environment.spec import EnvironmentSpec
 from errors import UserError
 
@@ -22,12 +23,10 @@ class Outcome(NamedTuple):
 
 
 class Simulator(ABC):
-    """Made from the environment's options and the keywords `evaluation` and `labels` of `make_environments`.
-
-    The host counts --episode_length, so a simulator only has to lift its own limit when that flag is set.
-    """
+    """The host counts --episode_length, so a simulator only has to lift its own limit when that flag is set."""
 
     spec: EnvironmentSpec
+    findings = Findings()
     shows_final_observation = True  # whether observe() still works after a step that it reported as truncated
 
     @abstractmethod
@@ -41,6 +40,9 @@ class Simulator(ABC):
     @abstractmethod
     def observe(self) -> np.ndarray:
         """What the agent sees now. Never called between the true end of an episode and the next reset."""
+
+    def ask_for_time(self) -> None:  # noqa: B027 (the host replaces it)
+        """Call this before compiling a level, so that the present reset or step is not taken for a hang."""
 
     def labels(self) -> Mapping[str, Any]:
         """The present value of each of `spec.labels`."""

@@ -5,7 +5,8 @@ import signal
 import numpy as np
 import pytest
 
-from environment.simulators.lookup import make_gym_simulator
+from environment.simulators.making import make_gym_simulator
+from environment.simulators.protocol import Blueprint
 from options import EnvironmentOptions
 from tests.environment.simulators.support import descendants, step, survivors
 
@@ -13,7 +14,7 @@ from tests.environment.simulators.support import descendants, step, survivors
 @pytest.mark.parametrize(("name", "stickiness"), [("ALE/Pong-v5", 0.25), ("PongNoFrameskip-v4", 0), ("Pong-v0", 0.25)])
 @pytest.mark.filterwarnings("ignore:.*out of date")
 def test_an_atari_step_is_four_frames_whatever_the_id(name, stickiness):
-    game = make_gym_simulator(EnvironmentOptions(env_type="gym", env_name=name))
+    game = make_gym_simulator(Blueprint(EnvironmentOptions(env_type="gym", env_name=name)))
     game.reset(0)
     start = game._ale.getEpisodeFrameNumber()
     for _ in range(10):
@@ -43,7 +44,7 @@ def test_an_atari_episode_is_a_whole_game_in_colour_with_raw_rewards(make):
 def test_vizdoom_keeps_time_outs_apart_from_kills_and_leaves_no_files(make, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     doom = make("VizdoomBasic-v1")
-    assert doom.reset().any()
+    assert doom.reset()["screen"].any()
     assert doom.spec.action_names == ("NOOP", "ATTACK", "MOVE_RIGHT", "MOVE_LEFT")
     assert doom.picture(0).shape == (120, 160, 3)
 
@@ -51,7 +52,9 @@ def test_vizdoom_keeps_time_outs_apart_from_kills_and_leaves_no_files(make, tmp_
     assert sum(one.rewards[0] for one in idle) == -300
     assert doom.spec.learning_rewards(idle[0].rewards)[0] == pytest.approx(-0.04)
     assert [(one.terminated[0], one.truncated[0]) for one in idle] == [(False, False)] * 74 + [(False, True)]
-    assert idle[-1].observations.any()  # not the black frame that ViZDoom ends on
+    assert (
+        idle[-1].observations["screen"].any() and idle[-1].final_observations["screen"].any()
+    )  # not the black frame that ViZDoom ends on
 
     random = np.random.default_rng(0)
     kill = next(one for _ in range(2000) if (one := step(doom, random.integers(4))).rewards[0] > 0)

@@ -54,13 +54,13 @@ def test_images_become_frames_in_several_processes_and_prints_stay_off_standard_
     toys = make("toys:Screen-v0", 10, frame_size=32)
     toys.reset()
     step(toys, *[GO] * 10)
-    frames = step(toys, *[GO, WAIT] * 5).observations
-    assert (frames.shape, frames.dtype) == ((10, 32, 32, 3), np.uint8)
-    assert [np.unique(frame).tolist() for frame in frames] == [[20], [10]] * 5
-    np.testing.assert_array_equal(toys.picture(8), np.full((20, 30, 3), 20))
+    frames = step(toys, *[GO, WAIT] * 5).observations["view"]
+    assert (frames.shape, frames.dtype) == ((10, 32, 32, 1), np.uint8)
+    assert [np.unique(frame).tolist() for frame in frames] == [[120], [110]] * 5
+    np.testing.assert_array_equal(toys.picture(8), np.full((160, 240, 3), 120))
     toys.close()
     out, err = capfd.readouterr()
-    assert (out, err.count("a toy says goodbye")) == ("", 10)
+    assert (out, err.count("a toy says goodbye")) == ("", 11)  # one was made only to be described
 
 
 def test_many_cheap_environments_share_one_process_and_play_as_gymnasium_does(make):

@@ -74,7 +74,7 @@ class Screen(Counter):
         print("a toy says goodbye")
 
     def _observe(self):
-        return {"view": np.full((1, 20, 30), 10 * self._steps, np.uint8), "fuel": 1}
+        return {"view": np.full((1, 20, 30), 100 + 10 * self._steps, np.uint8), "fuel": 1}
 
 
 class BadPainter(Counter):
@@ -102,7 +102,7 @@ class Keyboard(Counter):
 
 class NeverResets(Counter):
     def reset(self, *, seed=None, options=None):
-        _raise()
+        return _raise() if seed else super().reset(seed=seed)  # but for the first look, whose seed is 0
 
 
 gymnasium.register("Counter-v0", Counter, max_episode_steps=3)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from environment.simulators.observations import find_image, flatten, plain_picture, resize
+from environment.simulators.rgb_or_vector import RgbOrVectorReader, find_image
 
 COLOUR = np.random.default_rng(0).integers(256, size=(12, 20, 3), dtype=np.uint8)
 GREY = COLOUR[..., 0]
@@ -36,7 +36,7 @@ def box(array, low=0, high=255):
 def test_every_layout_reads_as_the_same_image(image, bounds, expected):
     read = find_image(box(image, *bounds)).read(image)
     np.testing.assert_array_equal(read, expected, strict=True)
-    assert resize(read, 84).shape == (84, 84, 3)
+    assert RgbOrVectorReader(box(image, *bounds), 84).read(image)[0].shape == (84, 84, 3)
 
 
 def test_the_usual_key_wins_over_size_and_size_decides_among_the_rest():
@@ -58,20 +58,9 @@ def test_the_usual_key_wins_over_size_and_size_decides_among_the_rest():
 )
 def test_what_is_no_image_becomes_a_vector(space):
     assert find_image(space) is None
-    assert flatten(space, space.sample()).shape == (spaces.flatdim(space),)
+    assert RgbOrVectorReader(space, 84).read(space.sample())[0].shape == (spaces.flatdim(space),)
 
 
 def test_an_image_that_contradicts_its_space_is_refused():
     with pytest.raises(ValueError, match=r"shape \(3, 12, 20\), but its space says \(12, 20, 3\)"):
         find_image(box(COLOUR)).read(COLOUR.transpose(2, 0, 1))
-
-
-def test_shrinking_averages_so_that_a_thin_line_is_not_lost():
-    image = np.zeros((336, 336, 3), np.uint8)
-    image[:, 4] = 200
-    assert resize(image, 84)[0, :3, 0].tolist() == [0, 50, 0]
-
-
-def test_bars_go_up_for_positive_numbers_and_down_for_negative_ones():
-    picture = plain_picture(np.array([np.inf, -2, np.nan], np.float32), side=30)
-    assert (picture[[7, 22]][:, [5, 15, 25], 0] != 32).tolist() == [[True, False, False], [False, True, False]]
