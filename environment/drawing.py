@@ -19,34 +19,38 @@ _MOST_CHANNELS = 36
 
 def draw_observation(spec: EnvironmentSpec, observation: np.ndarray) -> np.ndarray:
     """One observation, without its mask. Each channel of planes or symbols gets a tile of its own."""
-    draw = {Kind.PICTURE: draw_picture, Kind.PLANES: _planes, Kind.SYMBOLS: _symbols}
+    draw = {Kind.PICTURE: _frames, Kind.PLANES: _planes, Kind.SYMBOLS: _symbols}
     parts = {name: part for name, part in spec.split(observation).items() if name != spec.action_mask}
     kinds = {name: spec.observations[name].kind for name in parts}
-    tiles = [draw[kinds[name]](part) for name, part in parts.items() if kinds[name] != Kind.VECTOR]
+    tiles = [tile for name, part in parts.items() if kinds[name] in draw for tile in draw[kinds[name]](part)]
     if vectors := [part for name, part in parts.items() if kinds[name] == Kind.VECTOR]:
         tiles.append(_bars(np.concatenate(vectors)))
-    return _arrange(tiles)
+    return _arrange([_enlarged(tile) for tile in tiles] if len(parts) > 1 else tiles)
 
 
 def draw_picture(image: np.ndarray) -> np.ndarray:
     """From [H, W, C] uint8. A stack is laid out frame by frame, in colour if its channels come in threes."""
+    return _arrange(_frames(image))
+
+
+def _frames(image: np.ndarray) -> list[np.ndarray]:
     step = 1 if image.shape[2] % 3 else 3
     frames = [image[..., first : first + step].repeat(3 // step, axis=2) for first in range(0, image.shape[2], step)]
     is_tiny = max(image.shape[:2]) < _SMALLEST_SIDE
-    return _arrange([_enlarged(frame) if is_tiny else frame for frame in frames[-_MOST_CHANNELS:]])
+    return [_enlarged(frame) if is_tiny else frame for frame in frames[-_MOST_CHANNELS:]]
 
 
-def _planes(planes: np.ndarray) -> np.ndarray:
+def _planes(planes: np.ndarray) -> list[np.ndarray]:
     """Each plane is scaled to its largest value; blue is positive and orange negative."""
     tiles = []
     for plane in np.moveaxis(planes.astype(np.float32), 2, 0)[:_MOST_CHANNELS, ..., None]:
         strength = np.abs(plane) / (np.abs(plane).max() or 1)
         colours = strength * np.where(plane < 0, _NEGATIVE, _POSITIVE) + (1 - strength) * _EMPTY
         tiles.append(_enlarged(colours.astype(np.uint8)))
-    return _arrange(tiles)
+    return tiles
 
 
-def _symbols(symbols: np.ndarray) -> np.ndarray:
+def _symbols(symbols: np.ndarray) -> list[np.ndarray]:
     """Each code has a colour, and shows its number where there is room."""
     tiles = []
     for codes in np.moveaxis(symbols.astype(np.int64), 2, 0)[:_MOST_CHANNELS]:
@@ -60,7 +64,7 @@ def _symbols(symbols: np.ndarray) -> np.ndarray:
             size = cell / 30 / max(len(text), 2)
             cv2.putText(tile, text, corner, cv2.FONT_HERSHEY_SIMPLEX, size, (0, 0, 0), 1, cv2.LINE_AA)
         tiles.append(tile)
-    return _arrange(tiles)
+    return tiles
 
 
 def _bars(vector: np.ndarray) -> np.ndarray:

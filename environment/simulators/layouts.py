@@ -13,7 +13,7 @@ LONGEST_ONE_HOT = 4096  # a longer one is embedded instead, as symbols
 
 _SMALLEST_PICTURE = 16  # its shorter side
 _FEW_CODES = 64  # whole numbers with more values than this are amounts
-_LARGEST_BOARD, _DARK = 64, 32  # bytes that all stay below _DARK on a grid no larger are codes, not brightness
+_LARGEST_BOARD, _DARK = 128, 32  # bytes that all stay below _DARK on a grid no larger are codes, not brightness
 _SMALLEST_MAP = 32  # a two-dimensional array of amounts with a shorter side is a table, whose columns differ in scale
 _ELONGATED = 8  # an array so many times longer than wide is a stack of vectors
 _BYTE_TOLERANCE = 0.15  # of a level of brightness; float16 is off by up to 0.125

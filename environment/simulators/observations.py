@@ -136,7 +136,7 @@ class ObservationReader:
             raise UserError("no part of its observation is left for the agent to see")
         self.parts: dict[str, Part] = {}
         for leaf, reader in self._readers:
-            name = re.sub(r"[^A-Za-z0-9_.]|^(?=_)", "x", leaf.key)
+            name = re.sub(r"[^A-Za-z0-9_.]", "_", leaf.key)
             while name in (*self.parts, MASK_KEY):
                 name += "_"
             self.parts[name if len(self._readers) > 1 else _LONE_NAMES[reader.part.kind]] = reader.part

@@ -1,21 +1,19 @@
-"""The real Atari emulator and the real ViZDoom engine."""
+"""The real Atari emulator, ViZDoom engine, MinAtar and MiniGrid."""
 
 import signal
 
+import gymnasium
 import numpy as np
 import pytest
 
-from environment.simulators.making import make_gym_simulator
-from environment.simulators.protocol import Blueprint
-from options import EnvironmentOptions
-from tests.environment.simulators.support import descendants, step, survivors
+from errors import UserError
+from tests.environment.simulators.support import descendants, simulate, step, survivors
 
 
 @pytest.mark.parametrize(("name", "stickiness"), [("ALE/Pong-v5", 0.25), ("PongNoFrameskip-v4", 0), ("Pong-v0", 0.25)])
 @pytest.mark.filterwarnings("ignore:.*out of date")
 def test_an_atari_step_is_four_frames_whatever_the_id(name, stickiness):
-    game = make_gym_simulator(Blueprint(EnvironmentOptions(env_type="gym", env_name=name)))
-    game.reset(0)
+    game = simulate(name)
     start = game._ale.getEpisodeFrameNumber()
     for _ in range(10):
         game.step(0)
@@ -39,6 +37,69 @@ def test_an_atari_episode_is_a_whole_game_in_colour_with_raw_rewards(make):
     assert sum(one.counters["lives_lost"][0] for one in steps) == 3
     assert rewards.max() >= 5
     assert game.spec.learning_rewards(rewards).max() == 1
+
+
+def own_breakout():
+    return gymnasium.wrappers.GrayscaleObservation(gymnasium.make("ale_py:ALE/Breakout-v5"))
+
+
+STACKED = "gymnasium.wrappers.AtariPreprocessing(scale_obs=True), gymnasium.wrappers.FrameStackObservation(4)"
+
+
+@pytest.mark.parametrize(
+    ("env", "flags", "profile", "shape"),
+    [
+        ("Breakout-v4", {}, "atari", (84, 84, 3)),
+        ("ALE/Breakout-v5", {"env_kwargs": "obs_type=ram"}, "vectors", (128,)),
+        ("ALE/Breakout-v5", {"env_kwargs": "obs_type=grayscale"}, "atari", (84, 84, 1)),
+        ("BreakoutNoFrameskip-v4", {"env_wrappers": STACKED}, "atari", (84, 84, 4)),
+        (own_breakout, {}, "atari", (84, 84, 1)),
+    ],
+)
+def test_atari_is_atari_however_it_is_made_and_evaluation_serves_each_ball(env, flags, profile, shape):
+    game = simulate(env, evaluation=True, **flags)
+    assert (game.spec.profile, game.spec.clip_rewards, game.observe().shape) == (profile, True, shape)
+    start, outcomes = game._ale.getEpisodeFrameNumber(), [game.step(2)]
+    assert game._ale.getEpisodeFrameNumber() - start == 4
+    while not outcomes[-1].terminated and len(outcomes) < 1000:
+        outcomes.append(game.step(2))
+    assert sum(outcome.counters[0] for outcome in outcomes) == 5
+
+
+def test_in_training_only_the_agent_serves():
+    game = simulate("ALE/Breakout-v5")
+    assert not any(game.step(2).counters[0] for _ in range(100))
+
+
+def test_minatar_shows_its_bricks_and_draws_in_colour():
+    game = simulate("MinAtar/Breakout-v1")
+    assert game.spec.profile == "grids"
+    assert game.observe().sum(axis=(0, 1)).tolist() == [1, 1, 1, 30]  # paddle, ball, trail, bricks
+    assert game.picture().max() > 128
+
+
+def test_minigrid_shows_its_codes_and_drops_only_a_mission_that_never_changes():
+    game = simulate("MiniGrid-DoorKey-5x5-v0")
+    assert (list(game.spec.observations), game.spec.action_names[2]) == (["direction", "image"], "forward")
+    np.testing.assert_array_equal(game.observe()["image"], game._env.unwrapped.gen_obs()["image"])
+    for name in ("MiniGrid-Fetch-5x5-N2-v0", "BabyAI-GoToObj-v0"):
+        with pytest.raises(UserError, match="--observation mission=omit"):
+            simulate(name)
+        assert simulate(name, observation="mission=omit").spec.observations == game.spec.observations
+
+
+def test_vizdooms_labels_follow_the_player(make):
+    doom = make("VizdoomMyWayHome-v1", labels=["depth", "position", "heading", "health"])
+    assert list(doom.spec.observations) == ["frame"]  # the depth buffer stays out of sight
+    doom.reset()
+    before = doom.labels()
+    for _ in range(30):
+        step(doom, doom.spec.action_names.index("MOVE_FORWARD"))
+    after = doom.labels()
+    east, north = (after["position"] - before["position"])[0]
+    assert np.cos(np.arctan2(north, east) - (before["heading"][0] + 0.5) * np.pi / 6) > 0.5
+    assert 0 < after["depth"][0, 3:5].min() < before["depth"][0, 3:5].min() < 1
+    assert after["health"].tolist() == [100]
 
 
 def test_vizdoom_keeps_time_outs_apart_from_kills_and_leaves_no_files(make, tmp_path, monkeypatch):
