@@ -138,7 +138,7 @@ class Gym(Simulator):
         except Exception:  # if it recurs in play, it is reported and counted there
             pass
         else:
-            infos.append(self._info)
+            infos.append(dict(self._info))
             if not self._ended:
                 observations.append(self._observation)
         findings = self._conclude(overrides, observations, infos)
