@@ -1,15 +1,19 @@
 """Monte-Carlo tree search with options, over many trees in lock-step, for any model function."""
 
-from search.forest import Forest, search
+from search.forest import Forest, Rules, search
+from search.gumbel import GumbelRules
 from search.moves import choose_moves
-from search.records import NO_ACTION, Model, Noise, Prediction, SearchResult, SearchRules
+from search.puct import SearchRules
+from search.records import NO_ACTION, Model, Noise, Prediction, SearchResult
 
 __all__ = [
     "NO_ACTION",
     "Forest",
+    "GumbelRules",
     "Model",
     "Noise",
     "Prediction",
+    "Rules",
     "SearchResult",
     "SearchRules",
     "choose_moves",

@@ -8,13 +8,8 @@ from search.records import NO_ACTION, SearchResult
 def choose_moves(
     result: SearchResult, rng: np.random.Generator, temperature: float = 1.0, q_margin: float = 0.0
 ) -> np.ndarray:
-    """Samples [B, L] moves with weight count ** (1 / temperature); at temperature 0, takes the largest count."""
-    counts = move_counts(result, q_margin)
-    if temperature == 0:
-        choices = counts.argmax(axis=1)
-    else:
-        weights = ((counts / counts.max(axis=1, keepdims=True)) ** (1 / temperature)).cumsum(axis=1)
-        choices = (weights <= rng.random((len(counts), 1)) * weights[:, -1:]).sum(axis=1)
+    """[B, L] moves: those that the rule settled on, or else drawn with weight count ** (1 / temperature)."""
+    choices = result.choices if result.choices is not None else _draw(move_counts(result, q_margin), rng, temperature)
     moves = np.full_like(result.options, NO_ACTION)
     moves[:, 0] = choices
     return np.where((choices == result.visits.shape[1])[:, None], result.options, moves)
@@ -35,3 +30,10 @@ def move_counts(result: SearchResult, q_margin: float = 0.0) -> np.ndarray:
     rest_counts = np.where(option_counts > 0, counts[:, :-1], visits)
     rest_totals = visits * values - (visits - rest_counts) * result.option_values[:, None]
     return np.column_stack([np.where(rest_totals >= floor * rest_counts, rest_counts, 0), option_counts])
+
+
+def _draw(counts: np.ndarray, rng: np.random.Generator, temperature: float) -> np.ndarray:
+    if temperature == 0:
+        return counts.argmax(axis=1)
+    weights = ((counts / counts.max(axis=1, keepdims=True)) ** (1 / temperature)).cumsum(axis=1)
+    return (weights <= rng.random((len(counts), 1)) * weights[:, -1:]).sum(axis=1)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-NO_ACTION = -1
+NO_ACTION = -1  # an unused slot of a move
 
 
 class Prediction(NamedTuple):
@@ -26,27 +26,8 @@ Model = Callable[[np.ndarray, np.ndarray], Prediction]  # states [B, ...], moves
 
 
 @dataclass(frozen=True)
-class SearchRules:
-    """The defaults are the authors' rules for Atari."""
-
-    simulations: int = 50
-    gamma: float = 0.997
-    q_frame: str = "parent"  # or "root"; see kernels.scaled_value
-    min_value_range: float = 0.01  # with the root frame only
-    unvisited: str = "sibling_mean"  # or "pessimistic"; see kernels.unvisited_value
-
-    def __post_init__(self) -> None:
-        if self.q_frame not in ("parent", "root"):
-            raise ValueError(f"q_frame must be parent or root, not {self.q_frame!r}")
-        if self.unvisited not in ("sibling_mean", "pessimistic"):
-            raise ValueError(f"unvisited must be sibling_mean or pessimistic, not {self.unvisited!r}")
-        if not (self.simulations >= 1 and 0 < self.gamma <= 1 and self.min_value_range > 0):
-            raise ValueError("simulations and min_value_range must be positive, and gamma in (0, 1]")
-
-
-@dataclass(frozen=True)
 class Noise:
-    """Dirichlet noise on the root's priors, and Beta noise on its option's."""
+    """Exploration at the root. Gumbel search needs only `rng`; pUCT mixes Dirichlet and Beta noise into its priors."""
 
     rng: np.random.Generator
     share: float = 0.25
@@ -56,21 +37,18 @@ class Noise:
 @dataclass(frozen=True)
 class SearchResult:
     visits: np.ndarray  # [B, A] int32; the option's count under its first action
-    action_values: np.ndarray  # [B, A]; scaled as in selection, 0 where unvisited
+    action_values: np.ndarray  # [B, A]; scaled as in selection, 0 or completed where unvisited
     options: np.ndarray  # [B, L] int32; the root's option, all NO_ACTION if it has none
     option_visits: np.ndarray  # [B] int32
     option_values: np.ndarray  # [B]; scaled likewise
-    values: np.ndarray  # [B]; the mean return through the root
+    values: np.ndarray  # [B]; the search's estimate of the root's value
     depths: np.ndarray  # [B] int32; steps from the root to the deepest node
+    policy: np.ndarray  # [B, A]; the target of the policy head
+    choices: np.ndarray | None = None  # [B]; an action, or A for the option, if the rule itself settles the move
 
     @property
     def has_option(self) -> np.ndarray:
         return self.options[:, 0] != NO_ACTION
-
-    @property
-    def policy(self) -> np.ndarray:
-        """[B, A]; the target of the policy head."""
-        return self.visits / self.visits.sum(axis=1, keepdims=True)
 
     @property
     def primitive_visits(self) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Invariants of the trees, under seeded random models."""
 
 import re
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -9,58 +8,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search import NO_ACTION, Forest, Prediction, SearchRules, search
+from search import Forest, GumbelRules, Prediction, SearchRules, search
+from tests.search.random_world import RandomWorld
 
-
-class RandomWorld:
-    """A state is (tree, path). Steps have rewards of their own, so every route to a node earns the same."""
-
-    def __init__(self, seed, actions, length, gamma):
-        self.seed, self.actions, self.length, self.gamma = seed, actions, length, gamma
-        self.states = []
-
-    def facts(self, tree, path):
-        rng = np.random.default_rng([self.seed, tree, zlib.crc32(bytes(path))])
-        return (
-            rng.normal(),
-            3 * rng.normal(),
-            2 * rng.normal(size=self.actions),
-            rng.normal(size=(self.length - 1, self.actions + 1)),
-        )
-
-    def earned(self, tree, path, start=0):
-        return sum(self.gamma**i * self.facts(tree, path[: start + i + 1])[0] for i in range(len(path) - start))
-
-    def at(self, places, starts):
-        self.states += places
-        _, *facts = map(np.array, zip(*(self.facts(*place) for place in places), strict=True))
-        rewards = np.array([self.earned(*place, start) for place, start in zip(places, starts, strict=True)])
-        return Prediction(np.arange(len(self.states) - len(places), len(self.states)), rewards, *facts)
-
-    def roots(self, trees):
-        return self.at([(tree, ()) for tree in trees], [0] * len(trees))
-
-    def __call__(self, states, moves):
-        origins = [self.states[state] for state in states]
-        places = [
-            (tree, (*path, *move[move != NO_ACTION].tolist()))
-            for (tree, path), move in zip(origins, moves, strict=True)
-        ]
-        return self.at(places, [len(path) for _, path in origins])
-
-
+common = {"simulations": st.integers(1, 25), "gamma": st.sampled_from([0.8, 0.997, 1.0])}
 all_rules = st.builds(
     SearchRules,
-    simulations=st.integers(1, 25),
-    gamma=st.sampled_from([0.8, 0.997, 1.0]),
+    **common,
     q_frame=st.sampled_from(["parent", "root"]),
     unvisited=st.sampled_from(["sibling_mean", "pessimistic"]),
-)
+) | st.builds(GumbelRules, **common, considered_actions=st.sampled_from([1, 3, 16]))
+both_rules = pytest.mark.parametrize("rule", [SearchRules, GumbelRules])
 any_search = given(st.integers(0, 2**31), st.sampled_from([1, 2, 4, 18]), st.sampled_from([1, 2, 3, 9]), all_rules)
 
 
 @any_search
-@settings(max_examples=40)
+@settings(max_examples=60)
 def test_every_node_averages_the_returns_of_the_evaluations_below_it(seed, actions, length, rules):
     world = RandomWorld(seed, actions, length, rules.gamma)
     forest = Forest(world.roots([0]), rules)
@@ -84,7 +47,9 @@ def test_every_node_averages_the_returns_of_the_evaluations_below_it(seed, actio
     assert result.visits.sum() == result.primitive_visits.sum() + result.option_visits[0] == rules.simulations
     assert result.primitive_visits.min() >= 0
     assert result.depths[0] == max(map(len, paths))
-    assert result.values[0] == pytest.approx(np.mean(list(returns.values())))
+    if isinstance(rules, SearchRules):
+        assert result.values[0] == pytest.approx(np.mean(list(returns.values())))
+        assert result.policy * rules.simulations == pytest.approx(result.visits)
 
 
 @any_search
@@ -93,11 +58,13 @@ def test_a_tree_grows_the_same_alone_as_in_a_batch(seed, actions, length, rules)
     world = RandomWorld(seed, actions, length, rules.gamma)
     together, alone = search(world.roots([0, 1, 2]), world, rules), search(world.roots([1]), world, rules)
     for name, value in vars(alone).items():
-        np.testing.assert_array_equal(getattr(together, name)[1], value[0], err_msg=name)
+        if value is not None:
+            np.testing.assert_array_equal(getattr(together, name)[1], value[0], err_msg=name)
 
 
-def test_options_that_always_stop_leave_plain_muzero():
-    world, rules = RandomWorld(0, 4, 1, 0.997), SearchRules()
+@both_rules
+def test_options_that_always_stop_leave_plain_muzero(rule):
+    world, rules = RandomWorld(0, 4, 1, 0.997), rule()
 
     def stopping(prediction):
         return prediction._replace(option_logits=np.tile(np.eye(5)[-1], (3, 5, 1)))
@@ -108,9 +75,10 @@ def test_options_that_always_stop_leave_plain_muzero():
     assert plain.values.tolist() == stopped.values.tolist()
 
 
-def test_a_model_that_returns_nan_still_gives_a_whole_tree():
+@both_rules
+def test_a_model_that_returns_nan_still_gives_a_whole_tree(rule):
     root = Prediction(*(np.full(shape, np.nan) for shape in [2, 2, 2, (2, 4), (2, 2, 5)]))
-    result = search(root, lambda *_: root, SearchRules(simulations=10))
+    result = search(root, lambda *_: root, rule(simulations=10))
     assert result.visits.sum(axis=1).tolist() == [10, 10]
 
 

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
-from search import NO_ACTION, Forest, Noise, Prediction, SearchResult, SearchRules, choose_moves, kernels, search
+from search import NO_ACTION, Forest, Noise, Prediction, SearchResult, SearchRules, choose_moves, puct, search
 from search.moves import move_counts
+from search.trees import NODE
 from tests.search.table_model import TableModel, option_logits
 
 
-def tree_record(**fields):
-    tree = np.zeros(1, kernels.TREE)[0]
+def scale_record(**fields):
+    tree = np.zeros(1, puct.SCALE)[0]
     for name, value in fields.items():
         tree[name] = value
     return tree
@@ -17,11 +18,11 @@ def tree_record(**fields):
 
 @pytest.mark.parametrize(("pessimistic", "untried"), [(False, 0.603683), (True, 0.187016)])
 def test_primitive_stage(pessimistic, untried):
-    nodes, scores = np.zeros(3, kernels.NODE), np.empty(3)
+    nodes, scores = np.zeros(3, NODE), np.empty(3)
     nodes["visits"], nodes["mean"], nodes["discount"] = (9, 6, 2), (0, 3, 2), 1
-    tree = tree_record(low=0, high=4, pessimistic=pessimistic)
+    tree = scale_record(low=0, high=4, pessimistic=pessimistic)
 
-    kernels.action_scores(tree, nodes, 0, np.array([1, 2, -1], np.int32), np.array([0.7, 0.2, 0.1]), scores)
+    puct.action_scores(tree, nodes, 0, np.array([1, 2, -1], np.int32), np.array([0.7, 0.2, 0.1]), scores)
 
     assert scores == pytest.approx([0.853683, 0.235789, untried], abs=1e-6)
 
@@ -31,15 +32,15 @@ def test_primitive_stage(pessimistic, untried):
     [(4, 0.6, (1.090038, 0.504182)), (0, 0.0, (2.735902, 0.587507)), (6, 0.5, (0.850027, 0.898261))],
 )
 def test_option_stage(option_visits, option_value, scores):
-    assert kernels.option_scores(6, 0.5, option_visits, option_value, 0.8) == pytest.approx(scores, abs=1e-6)
+    assert puct.option_scores(6, 0.5, option_visits, option_value, 0.8) == pytest.approx(scores, abs=1e-6)
 
 
 @pytest.mark.parametrize(("mean", "min_range", "scaled"), [(-7, 2, -0.75), (-4, 2, 0), (-4, 8, -0.25)])
 def test_the_root_frame_ignores_the_parent(mean, min_range, scaled):
-    parent, node = np.zeros(2, kernels.NODE)
+    parent, node = np.zeros(2, NODE)
     parent["reward"], parent["discount"], node["mean"] = -3, 0.5, mean
-    tree = tree_record(low=-8, high=-4, root_frame=True, min_value_range=min_range)
-    assert kernels.scaled_value(tree, parent, node) == pytest.approx(scaled)
+    tree = scale_record(low=-8, high=-4, root_frame=True, min_value_range=min_range)
+    assert puct.scaled_value(tree, parent, node) == pytest.approx(scaled)
 
 
 def test_backup_along_a_chain_with_an_option():
@@ -55,7 +56,7 @@ def test_backup_along_a_chain_with_an_option():
         (9, [3, 2, 1, 1], [3.405333, 4.108, 5.416, 5.416]),
         (-9, [4, 3, 2, 1], [3.524, 4.032, 4.648, 5.416]),
     ]:
-        forest._nodes["option_prior"][0, 0] = route_prior  # far enough out of range to force the route
+        forest._trees.nodes["option_prior"][0, 0] = route_prior  # far enough out of range to force the route
         forest.expand(model(*forest.select()))
         assert forest.nodes(0)["visits"].tolist() == visits
         assert forest.nodes(0)["mean"] == pytest.approx(means, abs=1e-6)
@@ -64,12 +65,11 @@ def test_backup_along_a_chain_with_an_option():
 
 
 def finished(copies=1, option_value=0.6):
-    parts = ([6, 2, 0], [0.5, 0, 0], [0, 1, NO_ACTION], 4, option_value, 0.0, 0)
+    parts = ([6, 2, 0], [0.5, 0, 0], [0, 1, NO_ACTION], 4, option_value, 0.0, 0, [0.75, 0.25, 0])
     return SearchResult(*(np.array([part] * copies) for part in parts))
 
 
 def test_no_visit_counts_twice():
-    assert finished().policy.tolist() == [[0.75, 0.25, 0]]
     assert move_counts(finished()).tolist() == [[2, 2, 0, 4]]
 
 
@@ -122,7 +122,7 @@ def test_an_illegal_action_is_never_tried_even_with_noise():
 def test_noise_is_mixed_in_after_the_option_is_decoded():
     root = root_of(option_logits([0, 1], 0.8, 3, 2), copies=5000)
     forest = Forest(root, SearchRules(simulations=1), Noise(np.random.default_rng(0), share=0.25, alpha=0.3))
-    priors, option_priors = forest._priors[:, 0], forest._nodes["option_prior"][:, 0]
+    priors, option_priors = forest._trees.priors[:, 0], forest._trees.nodes["option_prior"][:, 0]
 
     assert (forest.result().options == [0, 1]).all()
     assert priors.sum(axis=1) == pytest.approx(1)
