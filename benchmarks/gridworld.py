@@ -46,7 +46,7 @@ def checkpoints(folder: RunFolder, length: int, seed: int) -> Generator[Checkpoi
                 time.sleep(0.5)
                 for path in folder.checkpoints.paths()[seen:]:
                     checkpoint, seen = Checkpoint.read(path), seen + 1
-                    if checkpoint.position.counts.get("decisions", 0) >= due:
+                    if checkpoint.training_state.counts.get("decisions", 0) >= due:
                         due += CHECK_INTERVAL
                         yield checkpoint
         finally:
@@ -69,7 +69,7 @@ def train(folder: RunFolder, length: int, seed: int) -> list[Check]:
             check = play(grid, player)
             check["shortest"] = check["steps"] == SHORTEST_PATH
             check["passed"] = check["shortest"] and (length < 9 or len(check["moves"]) == FEWEST_MOVES)
-            position = checkpoint.position
+            position = checkpoint.training_state
             checks.append(check | {"step": position.step, "cpu_time": position.cpu_time, **position.counts})
             if held_from(checks, "passed") or position.counts["decisions"] >= DECISION_LIMIT:
                 break

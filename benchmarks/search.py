@@ -11,6 +11,7 @@ policy. mctx runs it under jax.jit; this search runs it through TensorFlow's pub
 import argparse
 import functools
 import importlib.util
+import itertools
 import os
 import statistics
 import time
@@ -22,11 +23,15 @@ import tensorflow.compat.v1 as tf
 
 from model.optionzero.graph_search import GraphSearch
 from model.weights import constant
-from search import Prediction, SearchRules, search
-from train.runtime import Runtime, positional
+from search import GumbelRules, Noise, Prediction, Rules, SearchRules, search
+from train.runtime import Runtime
 
 STATE, WIDTH = 64, 128
-RULES = SearchRules(simulations=50)
+SIMULATIONS = 50
+RULES: dict[str, tuple[Rules, Noise | None]] = {
+    "pUCT": (SearchRules(SIMULATIONS), None),
+    "Gumbel": (GumbelRules(SIMULATIONS, min_value_range=1e-8), Noise(np.random.default_rng(0))),  # as in mctx
+}
 
 Weights = list[tuple[Any, ...]]  # a matrix and a bias for each layer
 Run = Callable[[], object]
@@ -46,7 +51,7 @@ def forward(weights: Weights, x: Any, add_bias: Callable[..., Any], relu: Callab
     return outputs[:, :STATE], outputs[:, STATE], outputs[:, STATE + 1], outputs[:, STATE + 2 :]
 
 
-def with_tensorflow(weights: Weights, inputs: np.ndarray, driver: str) -> Run:
+def with_tensorflow(weights: Weights, inputs: np.ndarray, rule: str, driver: str) -> Run:
     runtime = Runtime("cpu", "float32", seed=0)
     with runtime.building():
         variables = [
@@ -67,37 +72,37 @@ def with_tensorflow(weights: Weights, inputs: np.ndarray, driver: str) -> Run:
 
         def chain(x: tf.Tensor) -> tf.Tensor:
             start = [0, network(x).states]
-            return tf.while_loop(
-                lambda i, _: i < RULES.simulations, lambda i, s: [i + 1, model(s, moves).states], start
-            )
+            return tf.while_loop(lambda i, _: i < SIMULATIONS, lambda i, s: [i + 1, model(s, moves).states], start)
 
-        return functools.partial(runtime.function(chain, *positional([(tf.float32, inputs.shape)])), inputs)
+        return functools.partial(runtime.function(chain, tf.TensorSpec(inputs.shape)), inputs)
     if driver == "GraphSearch":
-        looped = GraphSearch(RULES)
-        run = runtime.function(lambda x: looped.build(network(x), model), *positional([(tf.float32, inputs.shape)]))
+        looped = GraphSearch(*RULES[rule])
+        run = runtime.function(lambda x: looped.build(network(x), model), tf.TensorSpec(inputs.shape))
         return lambda: (run(inputs), looped.forest.result())
-    root = runtime.function(lambda x: network(x)[:4], *positional([(tf.float32, inputs.shape)]))
+    root = runtime.function(lambda x: network(x)[:4], tf.TensorSpec(inputs.shape))
     step = runtime.function(
-        lambda *question: model(*question)[:4], *positional([(tf.float32, [None, STATE]), (tf.int32, [None, 1])])
+        lambda *question: model(*question)[:4], tf.TensorSpec([None, STATE]), tf.TensorSpec([None, 1], tf.int32)
     )
-    return lambda: search(Prediction(*root(inputs)), lambda *question: Prediction(*step(*question)), RULES)
+    return lambda: search(Prediction(*root(inputs)), lambda *question: Prediction(*step(*question)), *RULES[rule])
 
 
-def with_mctx(weights: Weights, inputs: np.ndarray) -> Run:
+def with_mctx(weights: Weights, inputs: np.ndarray, rule: str) -> Run:
     import jax
     import mctx
 
     def model(params: Weights, _: Any, actions: Any, states: Any) -> Any:
         joined = jax.numpy.concatenate([states, jax.nn.one_hot(actions, inputs.shape[1] - STATE)], 1)
         states, rewards, values, logits = forward(params, joined, jax.numpy.add, jax.nn.relu)
-        discount = jax.numpy.full_like(rewards, RULES.gamma)
+        discount = jax.numpy.full_like(rewards, RULES[rule][0].gamma)
         return mctx.RecurrentFnOutput(reward=rewards, discount=discount, prior_logits=logits, value=values), states
 
     @jax.jit
     def plan(params: Weights, key: Any, fed: Any) -> Any:
         states, _, values, logits = forward(params, fed, jax.numpy.add, jax.nn.relu)
         root = mctx.RootFnOutput(prior_logits=logits, value=values, embedding=states)
-        return mctx.muzero_policy(params, key, root, model, RULES.simulations, dirichlet_fraction=0.0).action_weights
+        if rule == "Gumbel":
+            return mctx.gumbel_muzero_policy(params, key, root, model, SIMULATIONS).action_weights
+        return mctx.muzero_policy(params, key, root, model, SIMULATIONS, dirichlet_fraction=0.0).action_weights
 
     arguments = jax.device_put((weights, jax.random.key(0), inputs))
     return lambda: plan(*arguments).block_until_ready()
@@ -119,7 +124,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if hasattr(os, "sched_setaffinity") and not arguments.all_cores:  # JAX's threads cost it CPU time
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    contenders: dict[str, Callable[[Weights, np.ndarray], Run]] = {
+    contenders: dict[str, Callable[[Weights, np.ndarray, str], Run]] = {
         driver: functools.partial(with_tensorflow, driver=driver)
         for driver in ("GraphSearch", "search()", "model alone")
     }
@@ -129,20 +134,17 @@ def main() -> None:
         print("mctx is not installed, so there is nothing to compare with.")
 
     print("Thousand simulations per CPU second (median)\n")
-    columns = ["actions", "batch", *contenders] + ["GraphSearch / mctx"] * ("mctx" in contenders)
+    columns = ["rule", "actions", "batch", *contenders] + ["GraphSearch / mctx"] * ("mctx" in contenders)
     print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for actions in (4, 18):
-        for batch in (1, 64, 256):
-            inputs = np.random.default_rng(1).normal(size=(batch, STATE + actions)).astype("f4")
-            runs = [build(make_weights(actions), inputs) for build in contenders.values()]
-            for run in runs:
-                run()  # compiles
-            timings = [
-                [searches_per_cpu_second(run, arguments.seconds) for run in runs] for _ in range(arguments.repeats)
-            ]
-            rates = [statistics.median(own) * batch * RULES.simulations / 1000 for own in zip(*timings, strict=True)]
-            cells = [f"{rate:.0f}" for rate in rates] + [f"{rates[0] / rates[-1]:.1f}x"] * ("mctx" in contenders)
-            print(f"| {actions} | {batch} | " + " | ".join(cells) + " |", flush=True)
+    for rule, actions, batch in itertools.product(RULES, (4, 18), (1, 64, 256)):
+        inputs = np.random.default_rng(1).normal(size=(batch, STATE + actions)).astype("f4")
+        runs = [build(make_weights(actions), inputs, rule) for build in contenders.values()]
+        for run in runs:
+            run()  # compiles
+        timings = [[searches_per_cpu_second(run, arguments.seconds) for run in runs] for _ in range(arguments.repeats)]
+        rates = [statistics.median(own) * batch * SIMULATIONS / 1000 for own in zip(*timings, strict=True)]
+        cells = [f"{rate:.0f}" for rate in rates] + [f"{rates[0] / rates[-1]:.1f}x"] * ("mctx" in contenders)
+        print(f"| {rule} | {actions} | {batch} | " + " | ".join(cells) + " |", flush=True)
 
 
 if __name__ == "__main__":

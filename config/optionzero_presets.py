@@ -5,33 +5,44 @@ from typing import Any
 
 OPTIONZERO_DEFAULTS: dict[str, Any] = {
     "env_type": "gridworld",
-    "max_time_step": 2_000_000,
-    "envs_per_worker": 128,
     "gamma": 0.997,
     "precision": "float32",
     "frame_size": 48,
+    "encoder": "strided",
+    "he_encoder": True,
     "optimizer": "adam",
-    "learning_rate": 2e-3,
-    "anneal_learning_rate": False,
     "grad_norm_clip": 10.0,
 }
 
 _VECTORS: dict[str, Any] = {
     "max_time_step": 300_000,
-    "envs_per_worker": 32,
-    "learning_rate": 1e-3,
-    "anneal_learning_rate": True,
+    "envs_per_worker": 64,
+    "learning_rate": 2e-3,
+    "gamma": 0.99,
+    "normalise_observations": True,
+    "normalise_rewards": True,
     "max_option_length": 3,
-    "min_value_range": 0.1,
-    "random_moves": 0.0,
-    "support_limit": 30,
+    "search": "gumbel",
+    "simulations": 8,
+    "commit_to_options": False,
+    "min_value_range": 0.05,
+    "random_moves": 0.05,
+    "longest_random_run": 200,
+    "support_limit": 16,
+    "unroll_moves": 3,
     "return_steps": 10,
-    "replay_size": 200_000,  # long and prioritised, or an agent that has stopped failing forgets what failure is
-    "priority_exponent": 1.0,
+    "cut_returns": True,
+    "refresh_replay": False,
+    "reanalyse": 2.0,
+    "replay_size": 50_000,
+    "consistency_weight": 0.0,
 }
+_GRIDWORLD: dict[str, Any] = {**_VECTORS, "max_option_length": 9}
 _FRAMES: dict[str, Any] = {
     **_VECTORS,
     "max_time_step": 10_000_000,
+    "envs_per_worker": 32,
+    "learning_rate": 1e-3,
     "anneal_learning_rate": False,
     "gamma": 0.99,
     "history": 4,
@@ -43,13 +54,13 @@ _FRAMES: dict[str, Any] = {
     "consistency": "cosine",
     "consistency_weight": 1.0,
 }
-_ATARI: dict[str, Any] = {**_FRAMES, "random_moves": 0.05, "longest_random_run": 200}
 _PAPER_ATARI: dict[str, Any] = {
     "max_time_step": 25_000_000,
     "envs_per_worker": 32,
     "frame_size": 96,
     "optimizer": "momentum",
     "learning_rate": 0.1,
+    "anneal_learning_rate": False,
     "weight_decay": 1e-4,
     "grad_norm_clip": 1e9,
     "max_option_length": 3,
@@ -98,7 +109,9 @@ def optionzero_defaults(value: Callable[[str], Any], defaults: dict[str, Any]) -
     if value("preset") == "paper":
         defaults |= _PAPER_GRIDWORLD if profile == "gridworld" else _PAPER_ATARI
     else:
-        defaults |= {"gridworld": {}, "atari": _ATARI, "maze": _FRAMES, "pictures": _FRAMES}.get(profile, _VECTORS)
+        defaults |= {"gridworld": _GRIDWORLD, "atari": _FRAMES, "maze": _FRAMES, "pictures": _FRAMES}.get(
+            profile, _VECTORS
+        )
 
 
 def _is_atari(env_type: str, env_name: str) -> bool:

@@ -9,9 +9,9 @@ numba's cache does not notice changes in another file: after a change to `descen
 import math
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
+from jit import njit
 from search.records import NO_ACTION
 
 Array = np.ndarray
@@ -78,7 +78,7 @@ class Trees(NamedTuple):
         return np.where(in_option, self.options[:, 0], NO_ACTION)
 
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+kernel = njit(nogil=True, error_model="numpy", forceinline=True)
 
 
 @kernel

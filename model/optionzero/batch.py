@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 Values = Any  # np.ndarray or tf.Tensor
 
 
-class Seen(NamedTuple):
+class ObservationHistory(NamedTuple):
     """The observations of the last H decisions, oldest first; zeros before the episode began."""
 
-    observations: Values  # [B, H, ...]
+    observations: Values  # the name of each part: [B, H, ...]
     move_codes: Values  # [B, H] float32; of the move that led to each: action / A, or 1 for any option
 
 
@@ -20,15 +20,15 @@ class Targets(NamedTuple):
     values: Values  # [K + 1, B]
     policies: Values  # [K + 1, B, A]
     option_rows: Values  # [K + 1, B, L - 1, A + 1]
-    policy_mask: Values  # [K + 1, B]
-    outcome_mask: Values  # [K + 1, B]; for a position's value, and for the reward of the move made there
-    option_mask: Values  # [K + 1, B]
+    mask: Values  # [K + 1, B]; for a position's value and policy
+    reward_mask: Values  # [K, B]
+    option_mask: Values  # [K + 1, B, L - 1]
 
 
 class Batch(NamedTuple):
-    seen: Seen
+    history: ObservationHistory
     targets: Targets
     weights: Values  # [B] float32; undo the bias of prioritised sampling
     later_steps: Values  # [C] int32; the unroll steps of the consistency loss, none if that is off
-    later_seen: Seen  # [C * B, ...]; what was really seen there
+    later_history: ObservationHistory  # [C * B, ...]; what was really seen there
     later_mask: Values  # [C * B] float32; 0 past the episode's end

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from search import Forest, Noise, Prediction, SearchRules
+from search import Forest, Noise, Prediction, Rules
 
 Question = tuple[np.ndarray, np.ndarray]  # the states and moves to evaluate
 
@@ -13,13 +13,14 @@ Question = tuple[np.ndarray, np.ndarray]  # the states and moves to evaluate
 class GraphSearch:
     """A loop in the graph calls back into the trees, which costs far less than a session call for each simulation.
 
-    One thread at a time may run it. Each run leaves `root` and `forest`.
+    One thread at a time may run it. Each run leaves `root` and `forest`, and obeys `legal`.
     """
 
     root: Prediction
     forest: Forest
+    legal: np.ndarray | None = None  # [B, A] bool
 
-    def __init__(self, rules: SearchRules, noise: Noise | None = None) -> None:
+    def __init__(self, rules: Rules, noise: Noise | None = None) -> None:
         self._rules, self._noise = rules, noise
 
     def build(self, root: Prediction, model: Callable[[tf.Tensor, tf.Tensor], Prediction]) -> tf.Operation:
@@ -43,7 +44,7 @@ class GraphSearch:
 
     def _begin(self, *root: np.ndarray) -> Question:
         self.root = Prediction(*(part.copy() for part in root))  # the originals are TensorFlow's own buffers
-        self.forest = Forest(self.root, self._rules, self._noise)
+        self.forest = Forest(self.root, self._rules, self._noise, self.legal)
         self._remaining = self._rules.simulations
         self._question = self.forest.select()
         return self._question

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import tensorflow.compat.v1 as tf
 
-from model.layers import dense
+from model.layers import dense, flatten
 from model.optionzero.batch import Batch
-from model.optionzero.network import Network, flatten
+from model.optionzero.network import Network
 from model.optionzero.support import to_distribution, to_scalar
 from options import OptionZeroOptions
 
@@ -17,6 +17,7 @@ class Losses:
     parts: dict[str, tf.Tensor]  # [] each, by the names of `loss_names`, before --consistency_weight
     values: tf.Tensor  # [K + 1, B]; the network's own, for the replay
     likeliest: tf.Tensor  # [K + 1, B]; likewise
+    unit: tf.Tensor  # []; in which this batch's values and rewards were learnt
 
 
 def loss_names(options: OptionZeroOptions) -> list[str]:
@@ -32,7 +33,7 @@ def unrolled_losses(network: Network, batch: Batch) -> Losses:
     """Cross-entropies, where the sampled position has weight 1 and each of the K unrolled ones 1 / K."""
     options, targets = network.options, batch.targets
     unrolled, limit = options.unroll_moves, options.support_limit
-    states, reward_logits = [network.represent(batch.seen)], []
+    states, reward_logits = [network.represent(batch.history)], []
     for moves in tf.unstack(targets.moves):
         reached, logits = network.dynamics(states[-1], moves)
         states.append(halve_gradient(reached))
@@ -47,28 +48,33 @@ def unrolled_losses(network: Network, batch: Batch) -> Losses:
         return tf.reduce_sum(errors * tf.reshape(weights, [-1]))
 
     weights = tf.constant([[1.0]] + [[1 / unrolled]] * unrolled) * batch.weights / options.batch_size  # [K + 1, B]
-    values = to_distribution(tf.reshape(targets.values, [-1]), limit)
-    rewards = to_distribution(tf.reshape(targets.rewards, [-1]), limit)
+    learnt_unit = network.learnt_unit()
+    unit = learnt_unit.fitting(targets.rewards, targets.values) if learnt_unit else tf.ones([])
+    values, rewards = (
+        to_distribution(tf.div_no_nan(tf.reshape(x, [-1]), unit), limit) for x in (targets.values, targets.rewards)
+    )
     parts = {
-        "policy_loss": summed(heads.policy, targets.policies, weights * targets.policy_mask),
-        "value_loss": summed(heads.value, values, weights * targets.outcome_mask),
-        "reward_loss": summed(tf.concat(reward_logits, axis=0), rewards, weights[1:] * targets.outcome_mask[:-1]),
+        "policy_loss": summed(heads.policy, targets.policies, weights * targets.mask),
+        "value_loss": summed(heads.value, values, weights * targets.mask),
+        "reward_loss": summed(tf.concat(reward_logits, axis=0), rewards, weights[1:] * targets.reward_mask),
     }
     if rows := options.max_option_length - 1:
-        row_weights = tf.tile((weights * targets.option_mask / rows)[..., None], [1, 1, rows])
-        parts["option_loss"] = summed(heads.option, targets.option_rows, row_weights)
+        parts["option_loss"] = summed(
+            heads.option, targets.option_rows, weights[..., None] * targets.option_mask / rows
+        )
     total = tf.add_n(list(parts.values()))
     if options.consistency_weight:
         imagined = tf.matmul(tf.one_hot(batch.later_steps, unrolled + 1), flatten(tf.stack(states)))
-        real = flatten(network.represent(batch.later_seen))
+        real = flatten(network.represent(batch.later_history))
         errors = consistency_errors(network, tf.reshape(imagined, [-1, real.shape[1]]), real)
         parts["consistency_loss"] = tf.reduce_mean(errors * batch.later_mask)
         total += options.consistency_weight * parts["consistency_loss"]
     return Losses(
         total,
         parts,
-        values=tf.reshape(to_scalar(heads.value), [unrolled + 1, -1]),
+        values=tf.reshape(unit * to_scalar(heads.value), [unrolled + 1, -1]),
         likeliest=tf.reshape(tf.argmax(heads.policy, axis=1), [unrolled + 1, -1]),
+        unit=unit,
     )
 
 

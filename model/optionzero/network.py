@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow.compat.v1 as tf
 
+from environment.spec import EnvironmentSpec
 from model.layers import dense
-from model.optionzero.batch import Seen
-from model.optionzero.support import to_scalar
+from model.optionzero.batch import ObservationHistory
+from model.optionzero.support import ValueUnit, to_scalar
 from model.weights import Weights, constant
-from options import OptionZeroOptions
+from options import NetworkOptions, OptionZeroOptions
 from search import Prediction
 
-HE_GAIN = 6**0.5
 RUNNING_AVERAGE_RATE = 0.1
 
 
@@ -27,15 +27,27 @@ class Heads(NamedTuple):
 
 
 class Network(ABC):
-    """Hidden states are float32, each scaled to [0, 1]; the layers compute in the type of `weights`."""
+    """Hidden states are float32, each scaled to [0, 1]; the layers compute in the type of `weights`.
 
-    def __init__(self, weights: Weights, options: OptionZeroOptions, action_count: int, *, training: bool) -> None:
-        self.weights, self.options, self.action_count = weights, options, action_count
+    Values and rewards are counted in `value_unit()`.
+    """
+
+    def __init__(
+        self,
+        weights: Weights,
+        options: OptionZeroOptions,
+        encoding: NetworkOptions,
+        spec: EnvironmentSpec,
+        *,
+        training: bool,
+    ) -> None:
+        self.weights, self.options, self.encoding, self.spec = weights, options, encoding, spec
+        self.action_count = spec.action_count
         self._training = training
         self._batch_statistics: defaultdict[tf.Variable, list[tf.Tensor]] = defaultdict(list)
 
     @abstractmethod
-    def represent(self, seen: Seen) -> tf.Tensor:
+    def represent(self, history: ObservationHistory) -> tf.Tensor:
         """The [N, ...] hidden states of real observations."""
 
     @abstractmethod
@@ -45,17 +57,23 @@ class Network(ABC):
     @abstractmethod
     def predict(self, states: tf.Tensor) -> Heads: ...
 
-    def at_root(self, seen: Seen) -> Prediction:
-        states = self.represent(seen)
+    def initial_inference(self, history: ObservationHistory) -> Prediction:
+        states = self.represent(history)
         heads = self.predict(states)
         values = to_scalar(heads.value)
         return Prediction(states, tf.zeros_like(values), values, heads.policy, heads.option)
 
-    def after(self, states: tf.Tensor, moves: tf.Tensor) -> Prediction:
+    def recurrent_inference(self, states: tf.Tensor, moves: tf.Tensor) -> Prediction:
         states, reward_logits = self.dynamics(states, moves)
         heads = self.predict(states)
         rewards, values = tf.split(to_scalar(tf.concat([reward_logits, heads.value], axis=0)), 2)
         return Prediction(states, rewards, values, heads.policy, heads.option)
+
+    def learnt_unit(self) -> ValueUnit | None:
+        return ValueUnit(self.weights, self.options.support_limit) if self.encoding.normalise_rewards else None
+
+    def value_unit(self) -> tf.Tensor:
+        return unit.read() if (unit := self.learnt_unit()) else tf.ones([])
 
     def batch_norm(self, name: str, x: tf.Tensor) -> tf.Tensor:
         """Normalises the last axis: by the batch's statistics in training, and otherwise by their running averages."""
@@ -93,18 +111,9 @@ class Network(ABC):
     def _option_row_bias(self) -> np.ndarray:
         return np.append(np.zeros(self.action_count), self.options.stop_bias)
 
-    def _stacked(self, observations: tf.Tensor) -> tf.Tensor:
-        """[N, H, ..., C] -> [N, ..., H * C] numbers; frames come to lie in [0, 1]."""
-        stacked = tf.cast(tf.concat(tf.unstack(observations, axis=1), axis=-1), self.weights.dtype)
-        return stacked * (1 / 255) if observations.dtype == tf.uint8 else stacked
-
 
 def scale_to_unit(states: tf.Tensor) -> tf.Tensor:
     """Each state's smallest entry becomes 0 and its largest 1."""
     states, axes = tf.cast(states, tf.float32), list(range(1, states.shape.rank))
     shifted = states - tf.reduce_min(states, axes, keepdims=True)
     return shifted * tf.reciprocal(tf.reduce_max(shifted, axes, keepdims=True) + 1e-5)
-
-
-def flatten(x: tf.Tensor) -> tf.Tensor:
-    return tf.reshape(x, [-1, x.shape[1:].num_elements()])

@@ -1,30 +1,39 @@
 """The authors' networks: residual towers with batch normalisation, on a hidden state that is a map."""
 
+import dataclasses
 import math
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
+from environment.spec import Kind
 from errors import UserError
-from model.layers import conv, dense
-from model.optionzero.batch import Seen
-from model.optionzero.network import Heads, Network, flatten, scale_to_unit
+from model.encoding import encode, join
+from model.layers import HE_GAIN, conv, dense, flatten
+from model.normalisation import observation_moments
+from model.optionzero.batch import ObservationHistory
+from model.optionzero.network import Heads, Network, scale_to_unit
 
 VECTOR_MAP_SIDE = 6
 SUPPORT_HEAD_WIDTH = 64
 
 
 class ResidualNetwork(Network):
-    """Frames shrink 16-fold, planes keep their size, and a vector is repeated over a 6 x 6 map."""
+    """The first picture or planes make the map: a picture shrinks 16-fold, and planes keep their size.
 
-    def represent(self, seen: Seen) -> tf.Tensor:
-        x, channels = self._stacked(seen.observations), self.options.state_size
-        if x.shape.rank != 4:
-            x = tf.tile(flatten(x)[:, None, None], [1, VECTOR_MAP_SIDE, VECTOR_MAP_SIDE, 1])
+    All other parts are repeated over that map, or over one of 6 x 6.
+    """
+
+    def represent(self, history: ObservationHistory) -> tf.Tensor:
+        parts, channels = self.spec.observations, self.options.state_size
+        main = next((name for name, part in parts.items() if part.kind in (Kind.PICTURE, Kind.PLANES)), None)
+        maps = [self._map(main, history.observations[main])] if main else []
+        vectors = [self._others(main, history)] if len(parts) > len(maps) else []
         if self.options.history > 1:
-            planes = tf.tile(tf.cast(seen.move_codes, x.dtype)[:, None, None], [1, *x.shape[1:3], 1])
-            x = tf.concat([x, planes], axis=3)
-        if seen.observations.dtype == tf.uint8:
+            vectors.append(tf.cast(history.move_codes, self.weights.dtype))
+        sides = parts[main].shape[:2] if main else (VECTOR_MAP_SIDE, VECTOR_MAP_SIDE)
+        x = tf.concat(maps + [tf.tile(vector[:, None, None], [1, *sides, 1]) for vector in vectors], axis=3)
+        if main and parts[main].kind == Kind.PICTURE:
             x = self._block("representation/half", self._conv("representation/to_half", x, channels // 2, stride=2))
             x = self._block("representation/quarter", self._conv("representation/to_quarter", x, channels, stride=2))
             x = _pool(self._block("representation/eighth", _pool(x)))
@@ -46,6 +55,23 @@ class ResidualNetwork(Network):
         plane = flatten(self._conv("policy/plane", states, 1, size=1))
         policy = self._logits("policy/logits", plane, np.zeros(self.action_count))
         return Heads(self._support_head("value", states), policy, option)
+
+    def _map(self, name: str, x: tf.Tensor) -> tf.Tensor:
+        """[N, H, height, width, C] -> [N, height, width, H * C]; a picture comes to lie in [0, 1]."""
+        part = self.spec.observations[name]
+        if moments := observation_moments(self.weights, self.encoding, name, part):
+            x = moments.standardise(x)
+        x = tf.cast(tf.concat(tf.unstack(x, axis=1), axis=-1), self.weights.dtype)
+        return x * (1 / 255) if part.kind == Kind.PICTURE else x
+
+    def _others(self, main: str | None, history: ObservationHistory) -> tf.Tensor:
+        """[N, size]; vectors as they are, and grids or further pictures through the shared encoders."""
+        others = {name: part for name, part in self.spec.observations.items() if name != main}
+        spec = dataclasses.replace(self.spec, observations=others)
+        encoded = encode(self.weights, "representation/others", self.encoding, spec, history.observations).parts
+        if all(part.kind == Kind.VECTOR for part in others.values()):
+            return tf.concat(list(encoded.values()), axis=1)
+        return join(self.weights, "representation/others/hidden", encoded, self.options.state_size, HE_GAIN)
 
     def _support_head(self, name: str, x: tf.Tensor) -> tf.Tensor:
         channels = math.ceil((2 * self.options.support_limit + 1) / x.shape[1:3].num_elements())

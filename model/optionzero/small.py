@@ -3,21 +3,20 @@
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from model.layers import conv, dense
-from model.optionzero.batch import Seen
-from model.optionzero.network import HE_GAIN, Heads, Network, flatten, scale_to_unit
+from model.encoding import encode, encoder_gain, join
+from model.layers import HE_GAIN, dense, flatten
+from model.optionzero.batch import ObservationHistory
+from model.optionzero.network import Heads, Network, scale_to_unit
 
 
 class SmallNetwork(Network):
-    def represent(self, seen: Seen) -> tf.Tensor:
-        x = self._stacked(seen.observations)
-        if seen.observations.dtype == tf.uint8:
-            x = tf.nn.relu(conv(self.weights, "representation/conv1", x, 16, 6, 3, gain=HE_GAIN))
-            x = tf.nn.relu(conv(self.weights, "representation/conv2", x, 32, 3, 2, gain=HE_GAIN))
-        x = flatten(x)
+    def represent(self, history: ObservationHistory) -> tf.Tensor:
+        parts = encode(self.weights, "representation", self.encoding, self.spec, history.observations).parts
         if self.options.history > 1:
-            x = tf.concat([x, tf.cast(seen.move_codes, x.dtype)], axis=1)
-        return self._state("representation/state", self._hidden("representation/hidden", x))
+            first = next(iter(parts))
+            parts[first] = tf.concat([parts[first], tf.cast(history.move_codes, self.weights.dtype)], axis=1)
+        width, gain = self.options.layer_width, encoder_gain(self.encoding)
+        return self._state("representation/state", join(self.weights, "representation/hidden", parts, width, gain))
 
     def dynamics(self, states: tf.Tensor, moves: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         slots = flatten(tf.one_hot(moves, self.action_count))  # an unused slot is all zero

@@ -13,8 +13,10 @@ class DecisionTally:
         self._moves: Counter[tuple[int, ...]] = Counter()
         self._depths: Counter[int] = Counter()
         self._episodes: Counter[int] = Counter()
+        self._interruptions = 0
 
-    def add_decision(self, move: tuple[int, ...], tree_depth: int) -> None:
+    def add_decision(self, move: tuple[int, ...], tree_depth: int, interrupts: bool) -> None:
+        self._interruptions += bool(interrupts)
         self._moves[move] += 1
         self._depths[tree_depth] += 1
 
@@ -22,7 +24,7 @@ class DecisionTally:
         self._episodes[decisions] += 1
 
     def statistics(self) -> dict[str, object]:
-        """Shares are of all moves. A move counts at its planned length, even if the episode ended within it."""
+        """Shares are of all moves. A move counts at its planned length, even if it was cut short."""
         total = self._moves.total()
         if not total:
             return {}
@@ -35,6 +37,7 @@ class DecisionTally:
             "decisions_per_episode": fmean(self._episodes.elements()) if self._episodes else None,
             "mean_move_length": fmean(by_length.elements()),
             "move_length_shares": {str(n): by_length[n] / total for n in range(1, self._max_length + 1)},
+            "interrupted_share": self._interruptions / total,
             "commonest_options": {
                 "-".join(self._action_names[action] for action in move): count / total for move, count in options
             },

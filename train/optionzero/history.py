@@ -1,9 +1,13 @@
 """The last few decisions of each game, as the encoder sees them."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
+import tensorflow.compat.v1 as tf
 
 from environment.spec import EnvironmentSpec
-from model.optionzero.batch import Seen
+from model.optionzero.batch import ObservationHistory
 from search import NO_ACTION
 
 
@@ -13,20 +17,23 @@ def move_codes(moves: np.ndarray, action_count: int) -> np.ndarray:
     return np.where(is_option, 1, moves[..., 0].clip(0) / action_count).astype(np.float32)
 
 
-class History:
-    def __init__(self, spec: EnvironmentSpec, count: int, length: int) -> None:
-        self._action_count = spec.action_count
-        self._observations = np.zeros((count, length, *spec.observation_shape), spec.observation_dtype)
-        self._codes = np.zeros((count, length), np.float32)
+def blank_history(spec: EnvironmentSpec, count: int, length: int) -> ObservationHistory:
+    """Before an episode's first decision."""
+    parts = {name: np.zeros((count, length, *part.shape), part.dtype) for name, part in spec.observations.items()}
+    return ObservationHistory(parts, np.zeros((count, length), np.float32))
 
-    def push(self, games: np.ndarray, observations: np.ndarray, last_moves: np.ndarray) -> Seen:
-        """Adds a decision to the games with these indices. A last move of no action starts a new episode."""
-        seen = Seen(
-            np.concatenate([self._observations[games, 1:], observations[:, None]], axis=1),
-            np.column_stack([self._codes[games, 1:], move_codes(last_moves, self._action_count)]),
-        )
-        fresh = last_moves[:, 0] == NO_ACTION
-        seen.observations[fresh, :-1] = 0
-        seen.move_codes[fresh] = 0
-        self._observations[games], self._codes[games] = seen
-        return seen
+
+def history_inputs(spec: EnvironmentSpec, count: int | None, length: int) -> ObservationHistory:
+    parts = {name: tf.TensorSpec([count, length, *part.shape], part.dtype) for name, part in spec.observations.items()}
+    return ObservationHistory(parts, tf.TensorSpec([count, length], tf.float32))
+
+
+def pushed(
+    history: ObservationHistory, newest: ObservationHistory, concatenate: Callable[..., Any] = np.concatenate
+) -> ObservationHistory:
+    """Drops the oldest decision for `newest`, which has no history axis. In a graph, pass tf.concat."""
+    return tf.nest.map_structure(lambda old, new: concatenate([old[:, 1:], new[:, None]], 1), history, newest)
+
+
+def rows_of(history: ObservationHistory, games: np.ndarray) -> ObservationHistory:
+    return tf.nest.map_structure(lambda array: array[games], history)

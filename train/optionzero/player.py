@@ -1,4 +1,4 @@
-"""Plays with search and no noise. Each game works through its move a step at a time, and searches when that ends."""
+"""Plays with search and no noise: OptionZeroInference, with its state kept, its decisions counted and one shown."""
 
 from collections.abc import Mapping
 
@@ -10,11 +10,11 @@ from environment.spec import EnvironmentSpec
 from errors import UserError
 from options import OptionZeroOptions
 from search import NO_ACTION
-from search.kernels import UNEVALUATED
+from search.trees import UNEVALUATED
 from train.agent import Arrays
 from train.optionzero.decision_tally import DecisionTally
-from train.optionzero.planner import Plan, Planner
-from train.runtime import Runtime
+from train.optionzero.inference import OptionZeroInference
+from train.optionzero.planner import Plan
 
 
 class OptionZeroPlayer:
@@ -23,46 +23,44 @@ class OptionZeroPlayer:
     ) -> None:
         if policy != "agent":
             raise UserError(f"--policy={policy} needs a run of UNREAL; this one is OptionZero's")
-        self._runtime = Runtime(device, config.run.precision, seed)
-        self._planner = Planner(self._runtime, config, spec, count, np.random.default_rng([seed, 1]), exploring=False)
+        self._inference = OptionZeroInference(config, spec, seed, device)
         self._tally = DecisionTally(spec.action_names, config.agent.max_option_length)
-        self._games = np.arange(count)
-        # A spare last column, so that every move ends in NO_ACTION.
-        self._moves = np.empty((count, config.agent.max_option_length + 1), np.int32)
-        self._played, self._depths, self._decisions = np.zeros((3, count), np.int64)
+        self._initial_state = self._inference.initial_state(count)
+        self._depths, self._decisions = np.zeros((2, count), np.int64)
         self._shown_move: tuple[int, ...] = ()
         self._shown_position = 0
         self.reset()
 
     def restore(self, state: Arrays) -> None:
-        self._runtime.restore(state)
+        self._inference.runtime.restore(state)
 
     def reset(self) -> None:
-        self._forget(self._games)
+        self._state, self._decisions[:] = self._initial_state, 0
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        games = np.flatnonzero(self._moves[self._games, self._played] == NO_ACTION)
-        if len(games):
-            plan = self._planner.decide(games, observations[games], self._moves[games, :-1])
-            self._moves[games, :-1], self._played[games], self._depths[games] = plan.moves, 0, plan.result.depths
-            if games[0] == 0:
-                self._shown_plan = plan
-        return self._moves[self._games, self._played]
+        choice = self._choice = self._inference.choose(observations, self._state)
+        if choice.plan:
+            self._depths[choice.searched] = choice.plan.result.depths
+            if choice.searched[0] == 0:
+                self._shown_plan = choice.plan
+        return choice.output.actions.copy()
 
     def observe(self, actions: np.ndarray, step: Step) -> None:
-        moved = actions != WAIT
-        overruled = moved & (actions != self._moves[self._games, self._played])
-        self._moves[overruled] = NO_ACTION  # the rest of the option no longer applies
-        self._moves[overruled, 0], self._played[overruled] = actions[overruled], 0
-        self._shown_move, self._shown_position = _actions(self._moves[0]), int(self._played[0])
+        state, moved = self._choice.output.state, actions != WAIT
+        moves, played = state["move"], state["played"]
+        overruled = moved & (actions != self._choice.output.actions)
+        moves[overruled] = NO_ACTION  # the rest of the option no longer applies
+        moves[overruled, 0], played[overruled] = actions[overruled], 1
+        self._shown_move, self._shown_position = _actions(moves[0]), int(played[0]) - 1
 
-        for game in np.flatnonzero(moved & (self._played == 0)):
-            self._tally.add_decision(_actions(self._moves[game]), int(self._depths[game]))
+        for game in np.flatnonzero(moved & (played == 1)):
+            self._tally.add_decision(_actions(moves[game]), int(self._depths[game]), self._choice.interrupted[game])
             self._decisions[game] += 1
-        self._played += moved
         for game in np.flatnonzero(step.ended & ~step.crashed):
             self._tally.add_episode(int(self._decisions[game]))
-        self._forget(step.ended)
+        for name, array in state.items():
+            array[~moved], array[step.ended] = self._state[name][~moved], self._initial_state[name][step.ended]
+        self._state, self._decisions[step.ended] = state, 0
 
     def diagnostics(self) -> Mapping[str, object]:
         plan = self._shown_plan
@@ -74,7 +72,7 @@ class OptionZeroPlayer:
             "option_rows": _first_rows(plan),
             "primitive_visits": plan.result.primitive_visits[0],
             "option_visits": int(plan.result.option_visits[0]),
-            "value": float(plan.result.values[0]),
+            "value": float(plan.values[0]),
             "tree": {
                 "parents": nodes["parent"],
                 "actions": nodes["action"],
@@ -86,10 +84,6 @@ class OptionZeroPlayer:
 
     def statistics(self) -> Mapping[str, object]:
         return self._tally.statistics()
-
-    def _forget(self, games: np.ndarray) -> None:
-        self._moves[games] = NO_ACTION
-        self._played[games] = self._decisions[games] = 0
 
 
 def _actions(move: np.ndarray) -> tuple[int, ...]:

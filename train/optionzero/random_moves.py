@@ -15,12 +15,16 @@ class RandomMoves:
         self._action_count, self._rate, self._longest, self._rng = action_count, rate, longest, rng
         self._actions, self._remaining = np.zeros((2, count), np.int64)
 
-    def overrule(self, games: np.ndarray, moves: np.ndarray) -> None:
-        """Changes the [N, L] moves of the N games with these indices, in place."""
-        starting = games[(self._rng.random(len(games)) < self._rate) & (self._remaining[games] == 0)]
-        self._actions[starting] = self._rng.integers(self._action_count, size=len(starting))
-        self._remaining[starting] = self._rng.zipf(2, len(starting)).clip(max=self._longest) if self._longest > 1 else 1
-        running = self._remaining[games] > 0
+    def overrule(self, moves: np.ndarray, legal: np.ndarray | None) -> None:
+        """Changes the [B, L] moves in place. A run ends when its action is not among the [B, A] legal ones."""
+        count = len(moves)
+        if legal is not None:
+            self._remaining *= legal[np.arange(count), self._actions]
+        starting = np.flatnonzero((self._rng.random(count) < self._rate) & (self._remaining == 0))
+        draws = self._rng.random((len(starting), self._action_count))
+        self._actions[starting] = (draws if legal is None else draws + legal[starting]).argmax(axis=1)
+        self._remaining[starting] = self._rng.zipf(2, len(starting)).clip(max=self._longest)
+        running = self._remaining > 0
         moves[running] = NO_ACTION
-        moves[running, 0] = self._actions[games[running]]
-        self._remaining[games] -= running
+        moves[running, 0] = self._actions[running]
+        self._remaining -= running

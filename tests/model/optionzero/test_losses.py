@@ -6,17 +6,17 @@ import tensorflow.compat.v1 as tf
 from scipy.special import log_softmax
 
 from model.optionzero.losses import consistency_errors, unrolled_losses
-from options import OptionZeroOptions
-from tests.train.optionzero.replay_games import make_replay, make_spec, play_randomly
-from train.optionzero.learner import batch_inputs, flat, nested
+from tests.train.optionzero.replay_games import make_config, make_replay, make_spec, play_randomly
+from train.optionzero.learner import batch_inputs
 from train.optionzero.planner import make_network
-from train.runtime import Runtime, positional
+from train.runtime import Runtime
 
 FLAGS = {
     **{"max_option_length": 3, "unroll_moves": 3, "batch_size": 24, "history": 2, "priority_exponent": 1.0},
     **{"layer_width": 8, "state_size": 5, "support_limit": 4, "replay_size": 40, "consistency_weight": 2.0},
 }
-OPTIONS = OptionZeroOptions(**FLAGS)
+CONFIG = make_config(**FLAGS)
+OPTIONS = CONFIG.agent
 
 
 def layer(weights, name, x):
@@ -27,15 +27,15 @@ def unit(state):
     return (state - state.min()) / (state.max() - state.min() + 1e-5)
 
 
-def encode(weights, seen, index):
-    inputs = np.append(seen.observations[index], seen.move_codes[index])
+def encode(weights, history, index):
+    inputs = np.append(history.observations["x"][index], history.move_codes[index])
     return unit(layer(weights, "representation/state", layer(weights, "representation/hidden", inputs).clip(0)))
 
 
 def two_hot(x):
-    squashed = np.clip(np.sign(x) * (np.sqrt(abs(x) + 1) - 1) + 0.001 * x, -4, 4) + 4
-    target, lower = np.zeros(10), int(squashed)
-    target[lower : lower + 2] = lower + 1 - squashed, squashed - lower
+    transformed = np.clip(np.sign(x) * (np.sqrt(abs(x) + 1) - 1) + 0.001 * x, -4, 4) + 4
+    target, lower = np.zeros(10), int(transformed)
+    target[lower : lower + 2] = lower + 1 - transformed, transformed - lower
     return target[:9]
 
 
@@ -51,7 +51,7 @@ def slow_losses(weights, batch, frozen=None):
         return unit(layer(own, "dynamics/state", hidden)), layer(own, "reward/logits", hidden)
 
     for b in range(count):
-        state, frozen_state = encode(weights, batch.seen, b), encode(frozen, batch.seen, b)
+        state, frozen_state = encode(weights, batch.history, b), encode(frozen, batch.history, b)
         for k in range(unrolled + 1):
             scale = float(batch.weights[b]) / count / (unrolled if k else 1)
             if k:
@@ -59,16 +59,18 @@ def slow_losses(weights, batch, frozen=None):
                 frozen_state, _ = advance(frozen, frozen_state, targets.moves[k - 1, b])
                 state = (state + frozen_state) / 2
                 error = -two_hot(targets.rewards[k - 1, b]) @ log_softmax(logits)
-                parts["reward_loss"] += scale * error * targets.outcome_mask[k - 1, b]
+                parts["reward_loss"] += scale * error * targets.reward_mask[k - 1, b]
             hidden = layer(weights, "prediction/hidden", state).clip(0)
             error = -targets.policies[k, b] @ log_softmax(layer(weights, "policy/logits", hidden))
-            parts["policy_loss"] += scale * error * targets.policy_mask[k, b]
+            parts["policy_loss"] += scale * error * targets.mask[k, b]
             error = -two_hot(targets.values[k, b]) @ log_softmax(layer(weights, "value/logits", hidden))
-            parts["value_loss"] += scale * error * targets.outcome_mask[k, b]
+            parts["value_loss"] += scale * error * targets.mask[k, b]
             rows = log_softmax(layer(weights, "option/logits", hidden).reshape(2, 4), axis=1)
-            parts["option_loss"] -= scale * (targets.option_rows[k, b] * rows).sum() / 2 * targets.option_mask[k, b]
+            parts["option_loss"] -= (
+                scale * (targets.option_rows[k, b] * rows).sum(axis=1) @ targets.option_mask[k, b] / 2
+            )
             for index in np.flatnonzero(batch.later_steps == k) * count + b:
-                error = np.mean((state - encode(frozen, batch.later_seen, index)) ** 2)
+                error = np.mean((state - encode(frozen, batch.later_history, index)) ** 2)
                 parts["consistency_loss"] += error * batch.later_mask[index] / 2 / count
     return parts, sum(parts.values()) + parts["consistency_loss"]  # its weight is 2
 
@@ -78,23 +80,19 @@ def computed():
     replay = make_replay(**FLAGS | {"priority_exponent": 0.2})
     play_randomly(replay, 3, rounds=20)
     batch, _ = replay.sample(np.random.default_rng(0))
-    batch = batch._replace(
-        **{
-            name: seen._replace(observations=np.sin(seen.observations))
-            for name, seen in (("seen", batch.seen), ("later_seen", batch.later_seen))
-        }
-    )
+    for history in (batch.history, batch.later_history):
+        history.observations["x"] = np.sin(history.observations["x"])
     assert all(0 < mask.mean() < 1 for mask in (*batch.targets[-3:], batch.later_mask, batch.weights))
     runtime, rng = Runtime("cpu", "float32", 0), np.random.default_rng(0)
 
-    def build(*arrays):
-        network = make_network(runtime, OPTIONS, make_spec(), training=True)
-        losses = unrolled_losses(network, nested(*arrays))
+    def build(inputs):
+        network = make_network(runtime, CONFIG, make_spec(), training=True)
+        losses = unrolled_losses(network, inputs)
         return losses.parts, losses.total, network.weights.gradients(losses.total)
 
-    run = runtime.function(build, *positional(batch_inputs(OPTIONS, make_spec())))
+    run = runtime.function(build, batch_inputs(OPTIONS, make_spec()))
     runtime.restore({name: rng.normal(0, 0.5, array.shape) for name, array in runtime.state().items()})
-    return {name: array.astype(float) for name, array in runtime.state().items()}, batch, *run(*flat(batch))
+    return {name: array.astype(float) for name, array in runtime.state().items()}, batch, *run(batch)
 
 
 def test_each_loss(computed):
@@ -117,15 +115,15 @@ def test_gradients_halve_at_each_unrolled_state_and_spare_the_consistency_target
 
 def test_the_cosine_loss():
     runtime, rng = Runtime("cpu", "float32", 0), np.random.default_rng(0)
-    options = OptionZeroOptions(consistency="cosine", layer_width=16)
+    config = make_config(consistency="cosine", layer_width=16)
 
     def build(imagined, real):
-        errors = consistency_errors(make_network(runtime, options, make_spec(), training=True), imagined, real)
+        errors = consistency_errors(make_network(runtime, config, make_spec(), training=True), imagined, real)
         assert [gradient is None for gradient in tf.gradients(errors, [imagined, real])] == [False, True]
         return errors
 
     imagined, real = rng.random((2, 10, 5), np.float32)
-    errors = runtime.function(build, *positional([(tf.float32, [10, 5])] * 2))(imagined, real)
+    errors = runtime.function(build, *[tf.TensorSpec([10, 5])] * 2)(imagined, real)
 
     weights = runtime.state()
 

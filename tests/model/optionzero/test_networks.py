@@ -4,46 +4,47 @@ import tensorflow.compat.v1 as tf
 
 from environment.spec import EnvironmentSpec, Kind, Part
 from errors import UserError
-from model.optionzero.batch import Seen
 from model.optionzero.graph_search import GraphSearch
 from model.optionzero.residual import move_planes
-from options import OptionZeroOptions
 from search import Prediction, SearchRules, search
-from train.optionzero.planner import make_network, seen_inputs
-from train.runtime import Runtime, positional
+from tests.train.optionzero.replay_games import make_config
+from train.optionzero.history import blank_history, history_inputs
+from train.optionzero.planner import make_network
+from train.runtime import Runtime
+
+PICTURE, PLANES = Part(Kind.PICTURE, (32, 32, 3), "uint8"), Part(Kind.PLANES, (10, 20, 5))
+SYMBOLS, VECTOR = Part(Kind.SYMBOLS, (3, 3, 2), "uint8", 4), Part(Kind.VECTOR, (4,))
 
 
-def spec_of(shape, dtype=np.float32):
-    return EnvironmentSpec(
-        {"x": Part(Kind.PICTURE if dtype == np.uint8 else Kind.VECTOR, shape, np.dtype(dtype).name)},
-        ("a", "b", "c", "d"),
-        1.0,
-    )
+def spec_of(*parts):
+    return EnvironmentSpec({f"part{index}": part for index, part in enumerate(parts)}, ("a", "b", "c", "d"), 1.0)
 
 
 @pytest.mark.parametrize(
-    ("network", "precision", "spec", "state_shape"),
+    ("network", "precision", "parts", "state_shape"),
     [
-        ("small", "float32", spec_of((16, 16, 3), np.uint8), (8,)),
-        ("small", "bfloat16", spec_of((10, 20, 5)), (8,)),
-        ("residual", "float32", spec_of((96, 96, 3), np.uint8), (6, 6, 8)),
-        ("residual", "float32", spec_of((10, 20, 5)), (10, 20, 8)),
-        ("residual", "bfloat16", spec_of((4,)), (6, 6, 8)),
+        ("small", "float32", [PICTURE, SYMBOLS, VECTOR], (8,)),
+        ("small", "bfloat16", [PLANES], (8,)),
+        ("residual", "float32", [VECTOR, PICTURE, SYMBOLS], (2, 2, 8)),
+        ("residual", "float32", [PLANES], (10, 20, 8)),
+        ("residual", "bfloat16", [VECTOR], (6, 6, 8)),
     ],
 )
-def test_a_new_network_is_undecided_and_has_no_options(network, precision, spec, state_shape):
-    options = OptionZeroOptions(network=network, state_size=8, history=2, max_option_length=3)
-    runtime = Runtime("cpu", precision, 0)
-    model = make_network(runtime, options, spec, training=False)
+def test_a_new_network_sees_every_part_is_undecided_and_has_no_options(network, precision, parts, state_shape):
+    config = make_config(True, network=network, state_size=8, history=2, max_option_length=3)
+    runtime, spec = Runtime("cpu", precision, 0), spec_of(*parts)
+    model = make_network(runtime, config, spec, training=False)
 
-    def build(*seen):
-        return model.after(model.at_root(Seen(*seen)).states, tf.constant([[1, -1, -1], [1, 2, -1]]))
+    def build(history):
+        states = model.initial_inference(history).states
+        return states, model.recurrent_inference(states[:2], tf.constant([[1, -1, -1], [1, 2, -1]]))
 
-    observations = np.ones((2, 2, *spec.observation_shape), spec.observation_dtype)
-    prediction = runtime.function(build, *positional(seen_inputs(options, spec, 2)))(
-        observations, np.zeros((2, 2), np.float32)
-    )
+    history = blank_history(spec, 2 + len(parts), 2)
+    for row, array in enumerate(history.observations.values(), 2):
+        array[row, 0] = 255 if array.shape[2] == 32 else 1
+    roots, prediction = runtime.function(build, history_inputs(spec, None, 2))(history)
 
+    assert not any(np.allclose(roots[0], root) for root in roots[2:])
     states = prediction.states.reshape(2, -1)
     assert prediction.states.shape == (2, *state_shape)
     assert not np.allclose(*states), "the move's second action made no difference"
@@ -63,12 +64,10 @@ def test_each_action_lights_its_own_cells():
 
 def test_running_averages_come_to_match_the_training_batch():
     runtime = Runtime("cpu", "float32", 0)
-    training, playing = (make_network(runtime, OptionZeroOptions(), spec_of((3,)), training=t) for t in (True, False))
-    inputs = [(tf.float32, [500, 3])]
-    train = runtime.function(
-        lambda x: (training.batch_norm("n", x), training.update_running_averages()), *positional(inputs)
-    )
-    play = runtime.function(lambda x: playing.batch_norm("n", x), *positional(inputs))
+    training, playing = (make_network(runtime, make_config(), spec_of(VECTOR), training=t) for t in (True, False))
+    inputs = tf.TensorSpec([500, 3])
+    train = runtime.function(lambda x: (training.batch_norm("n", x), training.update_running_averages()), inputs)
+    play = runtime.function(lambda x: playing.batch_norm("n", x), inputs)
     x = np.random.default_rng(0).normal(5, 3, (500, 3)).astype(np.float32)
 
     np.testing.assert_allclose(play(x), x, rtol=1e-3)
@@ -78,17 +77,22 @@ def test_running_averages_come_to_match_the_training_batch():
 
 
 def test_the_search_in_the_graph_equals_the_one_in_python():
-    options, spec, rng = OptionZeroOptions(max_option_length=3), spec_of((6,)), np.random.default_rng(0)
+    config, spec, rng = make_config(max_option_length=3), spec_of(VECTOR), np.random.default_rng(0)
     runtime, rules = Runtime("cpu", "float32", 0), SearchRules(simulations=20)
-    network, looped = make_network(runtime, options, spec, training=False), GraphSearch(rules)
-    inputs = seen_inputs(options, spec, None)
-    run = runtime.function(lambda *seen: looped.build(network.at_root(Seen(*seen)), network.after), *positional(inputs))
-    after = runtime.function(network.after, *positional([(tf.float32, [None, 64]), (tf.int32, [None, 3])]))
+    network, looped = make_network(runtime, config, spec, training=False), GraphSearch(rules)
+    run = runtime.function(
+        lambda history: looped.build(network.initial_inference(history), network.recurrent_inference),
+        history_inputs(spec, None, 1),
+    )
+    model = runtime.function(network.recurrent_inference, tf.TensorSpec([None, 64]), tf.TensorSpec([None, 3], tf.int32))
     runtime.restore({name: rng.normal(0, 0.2, array.shape) for name, array in runtime.state().items()})
+    history = blank_history(spec, 5, 1)
+    history.observations["part0"][:] = rng.random((5, 1, 4))
 
-    run(rng.random((5, 1, 6), np.float32), np.zeros((5, 1), np.float32))
+    run(history)
 
-    expected = search(Prediction(*looped.root), after, rules)
+    expected = search(Prediction(*looped.root), model, rules)
     assert expected.option_visits.any()
     for name, value in vars(looped.forest.result()).items():
-        np.testing.assert_allclose(value, getattr(expected, name), atol=1e-5, err_msg=name)
+        if value is not None:
+            np.testing.assert_allclose(value, getattr(expected, name), atol=1e-5, err_msg=name)

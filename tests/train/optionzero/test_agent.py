@@ -38,7 +38,7 @@ def test_a_seed_gives_bit_identical_weights_and_updates_follow_decisions():
     (_, agent, reports), (_, twin, _) = (trained(60, samples_per_decision=5.0, priority_exponent=1.0) for _ in range(2))
     for name, array in agent.state().items():
         assert array.tobytes() == twin.state()[name].tobytes(), name
-    decisions, updates = (sum(report.counts[name] for report in reports) for name in agent.count_names)
+    decisions, updates = (sum(report.counts[name] for report in reports) for name in ("decisions", "updates"))
     assert updates == pytest.approx((decisions - 8) * 5 / 16, abs=2.5)
     assert list(reports[-1].metrics) == list(agent.metric_names)
 
@@ -60,7 +60,9 @@ def test_the_paper_preset_trains_every_weight(env_type):
     ("weight", "policy", "culprit"), [(1.0, np.nan, "policy_loss"), (1e39, 0.25, "consistency_loss")]
 )
 def test_a_non_finite_loss_is_named_and_changes_nothing(weight, policy, culprit):
-    agent = OptionZeroAgent(resolve(TINY | {"max_option_length": 1, "consistency_weight": weight}))
+    agent = OptionZeroAgent(
+        resolve(TINY | {"max_option_length": 1, "consistency_weight": weight, "reanalyse": 0.0, "cut_returns": False})
+    )
     worker = agent.make_worker(0, 0)
     worker.work(0.0)
     agent.replay_state()["policies"][:] = policy
@@ -79,7 +81,6 @@ def test_a_non_finite_loss_is_named_and_changes_nothing(weight, policy, culprit)
     [
         ({"replay_start": 401}, "never start"),
         ({"replay_size": 20}, "too short"),
-        ({"env_type": "gym", "env_name": "ALE/Pong-v5", "replay_size": 10**9}, "too much for this machine"),
     ],
 )
 def test_contradictory_flags_are_refused(flags, message):

@@ -10,7 +10,8 @@ from errors import UserError
 from train.optionzero.player import OptionZeroPlayer
 from viewer.diagnostics import read_diagnostics
 
-CONFIG = resolve({"agent": "optionzero", "max_option_length": 3, "episode_length": 7})
+FLAGS = {"agent": "optionzero", "max_option_length": 3, "episode_length": 7, "simulations": 16}
+CONFIG = resolve(FLAGS | {"commit_to_options": True, "search": "puct"})
 UP, DOWN, LEFT, RIGHT = range(4)
 
 
@@ -21,7 +22,8 @@ class Game:
         self.environments = make_environments(CONFIG.environment, 2, 0, evaluation=True)
         self.player = OptionZeroPlayer(CONFIG, self.environments.spec, 2, 0, "cpu", "agent")
         biases = {"policy": 20 * np.eye(4)[RIGHT], "option": 20 * np.eye(5)[[RIGHT, UP]].ravel()}
-        self.player.restore({f"global/{head}/logits/bias": bias for head, bias in biases.items()})
+        weights = self.player._inference.runtime.state()
+        self.player.restore(weights | {f"global/{head}/logits/bias": bias for head, bias in biases.items()})
         self.observations = self.environments.reset()
 
     def step(self, first=None):
