@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from config import flags
 from config.configuration import Config, playing_environment
 from environment.factory import make_environments
 from environment.interface import Environments
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from experiment.random_player import RandomPlayer
 from options import ChoiceOptions, EnvironmentOptions
@@ -75,21 +76,46 @@ class Contestant:
             if not (self.config and self.checkpoint):
                 yield environments, RandomPlayer(environments.spec, seed)
                 return
+            spec = environments.spec
+            if self.checkpoint.spec:  # older checkpoints have none, and only their weights' shapes tell of a misfit
+                spec = fitting_spec(EnvironmentSpec.from_json(self.checkpoint.spec), spec, self.environment.env_name)
+
             from train.agents import make_player
 
-            player = make_player(self.config, environments.spec, count, seed, self.choice.device, self.choice.policy)
+            player = make_player(self.config, spec, count, seed, self.choice.device, self.choice.policy)
             player.restore(self.checkpoint.arrays)
             yield environments, player
 
 
+def fitting_spec(trained: EnvironmentSpec, met: EnvironmentSpec, env_name: str) -> EnvironmentSpec:
+    """The spec that sized the agent's network, if this environment fits it."""
+
+    def form(spec: EnvironmentSpec) -> tuple:
+        parts = [(part.kind, part.shape) for part in spec.observations.values()]
+        names = list(spec.observations) if len(parts) > 1 else []
+        return parts, names, spec.observation_dtype, spec.action_count, spec.action_mask
+
+    pairs = zip(trained.observations.values(), met.observations.values(), strict=False)
+    if form(trained) != form(met) or any(new.symbol_count > old.symbol_count for old, new in pairs):
+        raise UserError(
+            f"{env_name} does not fit this agent: there it {met.summary()}, and in training it {trained.summary()}"
+        )
+    return dataclasses.replace(trained, action_names=met.action_names)
+
+
+def checked(typed: Mapping[str, Any], groups: Sequence[Any]) -> flags.Values:
+    derived = {name: typed[name] for name in flags.DERIVED if name in typed}
+    return flags.check({name: typed[name] for name in typed if name not in derived}, groups) | derived
+
+
 def playing_flags(typed: Mapping[str, Any]) -> flags.Values:
     """Those of a command's flags that `find_contestant` takes."""
-    return {name: typed[name] for name in flags.declared(*PLAYING_GROUPS) if name in typed}
+    return {name: typed[name] for name in (*flags.declared(*PLAYING_GROUPS), *flags.DERIVED) if name in typed}
 
 
 def find_contestant(typed: Mapping[str, Any]) -> Contestant:
     """`typed` holds the flags of ChoiceOptions and EnvironmentOptions that differ from the defaults or the run's."""
-    typed = flags.parse([flags.spell(name, value) for name, value in typed.items()], PLAYING_GROUPS)
+    typed = checked(typed, PLAYING_GROUPS)
     choice = flags.fill(ChoiceOptions, typed)
     is_random = choice.policy == "random"
     folder = config = checkpoint = None

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from config import flags
 from environment.interface import WAIT, Environments
-from experiment.contestant import PLAYING_GROUPS, Contestant, find_contestant, playing_flags
+from experiment.contestant import PLAYING_GROUPS, Contestant, checked, find_contestant, playing_flags
 from experiment.score_report import as_json, as_table
 from experiment.scoring import Evaluation, batch_size, play_episodes, step_limit, summarise
 from options import EvaluateOptions
@@ -34,7 +34,7 @@ class Result(Evaluation):
 
 def evaluate(typed: Mapping[str, Any]) -> Result:
     """`typed` holds flags of evaluate.py, as in {"checkpoint_dir": "runs/NAME", "episodes": 100}."""
-    typed = flags.parse([flags.spell(name, value) for name, value in typed.items()], EVALUATION_GROUPS)
+    typed = checked(typed, EVALUATION_GROUPS)
     episodes = flags.fill(EvaluateOptions, typed).episodes
     contestant = find_contestant(playing_flags(typed))
     with contestant.start(batch_size(contestant.environment.env_type, episodes)) as (environments, player):

@@ -36,6 +36,11 @@ def test_another_level_and_the_surprise_policy(surprise_run, command):
     assert "steps per episode 7.00 7.00 to 7.00 2" in " ".join(table.split())
 
 
+def test_an_environment_that_does_not_fit_is_named_with_both_specs(surprise_run, command):
+    with pytest.raises(SystemExit, match=r"gridworld does not fit.*a vector of .*4 actions.*a picture of 84x84x3"):
+        command(f"--checkpoint_dir={surprise_run}", "--env_type=gridworld")
+
+
 def test_the_random_policy_needs_no_run(command):
     result = json.loads(command("--policy=random", "--env_type=gridworld", "--episode_length=9", "--json"))
     assert result["scores"] == [-9] * 100

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from experiment.study.summary import steps_done
+from experiment.study.summarising import steps_done
 from record.logs import read_rows
 from record.run_folder import RunFolder
 from tests.commands import ROOT, finish, run, start, wait_until
@@ -43,6 +43,7 @@ def test_a_failed_run_is_reported_and_a_finished_one_is_skipped():
         max_time_step = 300
         episode_length = 10
         envs_per_worker = 2
+        evaluation_episodes = 3
         [arms.broken]
         init_from = "junk.npz"
         [arms.whole]
@@ -53,6 +54,8 @@ def test_a_failed_run_is_reported_and_a_finished_one_is_skipped():
     assert "junk.npz is damaged" in Path("s/report.md").read_text()
     scores = [float(row["score"]) for row in read_rows(whole.folder / "episodes.csv") if int(row["step"]) <= 300]
     assert whole.summary().episodes == len(scores) > 0
+    assert whole.summary().evaluation(3)["score"] == -10
+    assert whole.summary().launches[0]["device"] == "cpu"
 
     shutil.rmtree("runs")  # as on another machine
     Path("s.toml").write_text(text.replace('[arms.broken]\n        init_from = "junk.npz"', ""))

@@ -1,1 +1,1 @@
-"""Where the surprise policy goes, against a random one, with and without the noise screen."""
+"""Where trained policies go in a maze, against a random one, with and without the noise screen."""

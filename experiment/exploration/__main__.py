@@ -1,7 +1,7 @@
-"""Compares where the surprise policies of some runs go with where a random one does, with and without the noise screen.
+"""Maps where the policies of some runs go, and where a random one does, with and without the noise screen.
 
-python -m experiment.exploration runs                 every run there that has a surprise head
-python -m experiment.exploration runs/A runs/B --episodes 200
+python -m experiment.exploration runs                 every run there: its own policy, and its surprise policy
+python -m experiment.exploration runs/A runs/B --policy surprise --episodes 200
 """
 
 import itertools
@@ -23,7 +23,9 @@ def main(words: list[str]) -> None:
         raise errors.UserError("name the run folders first, and then the flags")
     typed = flags.parse(words[len(paths) :] if words else ["--help"], [ExplorationOptions], __doc__)
     options = flags.fill(ExplorationOptions, typed)
-    plan = plan_trials([Path(path).expanduser() for path in paths])
+    plan = plan_trials([Path(path).expanduser() for path in paths], options.policy)
+    for run in plan.left_out:
+        print(f"Left out, since it was trained on another level: {run}")
     folder = Path(options.report_dir).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     trials = tqdm(plan.trials, unit="trial", leave=False, disable=None)

@@ -47,7 +47,7 @@ def write_report(folder: Path, plan: Plan, roamings: Sequence[Roaming]) -> str:
     sections = [
         f"# Exploration of {as_text(level)}",
         f"The maze has {plan.maze.open_cells.sum()} cells. Each seed plays the same {roamings[0].episodes} episodes "
-        f"with the noise screen off and on. The figures are means over seeds, with {CONFIDENCE:.0%} t intervals, and "
+        f"with the noise screen off and on. The numbers are means over seeds, with {CONFIDENCE:.0%} t intervals, and "
         "the differences are paired. [exploration.csv](exploration.csv) has every seed.",
         f"Flags of every run: {as_text(spell_all(plan.shared_flags))}",
         table,

@@ -12,7 +12,6 @@ from typing import Any
 import ray
 
 from config import configuration
-from config.configuration import Config
 from errors import UserError
 from experiment.study.machines import Job, MachineLost, Machines
 from experiment.study.mirror import Files, Mirror, write_files
@@ -56,7 +55,7 @@ class RemoteJob:
         self._folder, self._stopping = run.folder, False
         actor_class: Any = ray.remote(NodeTrainer)
         self._actor = actor_class.options(num_cpus=run.config.launch.parallel_size).remote()
-        self._call = self._actor.start.remote(run.config, run.home, Mirror(run.folder).changes(at_rest=True))
+        self._call = self._actor.start.remote(run, Mirror(run.folder).changes(at_rest=True))
 
     def stop(self) -> None:
         self._stopping = True
@@ -87,13 +86,13 @@ class RemoteJob:
 class NodeTrainer:
     """Lives on a node. Both methods return the trainer's exit status, if it has one, and the files that changed."""
 
-    def start(self, config: Config, home: Path, files: Files) -> tuple[None, Files]:
+    def start(self, run: Run, files: Files) -> tuple[None, Files]:
         self._scratch = tempfile.TemporaryDirectory(prefix="study-run-")
         folder = Path(self._scratch.name)
         write_files(folder, files)
         self._mirror = Mirror(folder)
         self._mirror.changes(at_rest=True)  # home has these
-        self._trainer = Trainer(config, folder, home if home.is_dir() else folder)
+        self._trainer = Trainer(run.config, folder, run.home if run.home.is_dir() else folder, run.evaluation_episodes)
         return None, {}
 
     def follow(self, stop: bool) -> tuple[int | None, Files]:

@@ -10,6 +10,9 @@ from config.flags import Values
 from errors import UserError
 from options import StudyOptions
 
+WAYS_OF_RUNNING = ("study_dir", "jobs", "max_minutes", "ray_address", "dry_run", "report_only", "mix_code")
+FOR_RUN_FOLDERS = {"baseline", "study_dir", "report_only", "metrics", "evaluation_episodes"}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -17,6 +20,12 @@ class Request:
     run_folders: list[Path]
     options: StudyOptions
     overrides: Values  # what was typed for every arm: training flags, `seeds`, and a list for each swept flag
+    typed: Values
+
+    @property
+    def variation(self) -> Values:
+        """The typed flags that change what the report says."""
+        return {name: value for name, value in self.typed.items() if name not in WAYS_OF_RUNNING}
 
 
 def read_command_line(words: list[str], usage: str) -> Request:
@@ -36,12 +45,16 @@ def read_command_line(words: list[str], usage: str) -> Request:
     overrides |= _swept(options.sweep, overrides)
 
     if not any(_is_study_file(path.name) for path in paths):
-        if paths and (unused := typed.keys() - {"baseline", "study_dir", "report_only"}):
+        if paths and (unused := typed.keys() - FOR_RUN_FOLDERS):
             raise UserError(f"--{min(unused)} has no use in a report on run folders; a study file ends in .toml")
-        return Request(None, paths, options, overrides)
+        return Request(None, paths, options, overrides, typed)
     if len(paths) > 1:
         raise UserError("name one study file, or any number of run folders")
-    return Request(paths[0], [], options, overrides)
+    return Request(paths[0], [], options, overrides, typed)
+
+
+def metric_names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
 
 
 def _is_study_file(word: str) -> bool:

@@ -1,6 +1,6 @@
 """The curves of several runs as one: their mean, with a bootstrap band across the seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,9 @@ class Band:
     mean: np.ndarray
     low: np.ndarray
     high: np.ndarray
+
+
+Bands = Mapping[tuple[str, str], Band]  # by arm and axis
 
 
 def points(run: Summary, name: str, axis: str = "steps") -> tuple[np.ndarray, np.ndarray]:

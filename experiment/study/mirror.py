@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from experiment.study.trainer import OUTPUT
-from record.files import replacing
+from record.files import naming_failures, replacing
 from record.run_folder import RunFolder
 
 Files = Mapping[str, bytes | None]  # by path within the folder, in the order of writing; None deletes one
@@ -51,6 +51,10 @@ def write_files(folder: Path, files: Files) -> None:
         path = folder / name
         if contents is None:
             path.unlink(missing_ok=True)
+        elif "tfevents" in path.name and path.exists() and contents.startswith(earlier := path.read_bytes()):
+            # TensorBoard keeps the file open, and would never see one that replaced it.
+            with naming_failures(path), path.open("ab") as file:
+                file.write(contents[len(earlier) :])
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as file:

@@ -3,32 +3,26 @@
 import contextlib
 import dataclasses
 import itertools
-import math
-import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from config import configuration, flags
-from config.configuration import TRAINING_GROUPS, Config
-from config.flags import Values, spell
+from config.configuration import Config
+from config.flags import Values
 from errors import UserError
-from experiment.study.command_line import Request
+from experiment.study import places
+from experiment.study.command_line import Request, metric_names
+from experiment.study.study_file import MOST_ARMS, MOST_RUNS, read_study_file, seed_list, variants
+from experiment.study.summarising import steps_done
 from experiment.study.summary import Summary, summary_flags
-from options import StudyOptions
-from record.run_folder import RUNS
+from options import EnvironmentOptions, StudyOptions
+from record.run_folder import RunFolder
+from train.probe import EnvironmentProbe
 
-MOST_ARMS = 100
-MOST_RUNS = 2000
-LONGEST_ARM_NAME = 200
-NOT_FOR_ARMS = {
-    "seed": "use seeds, which is a count or, in a study file, a list",
-    "checkpoint_dir": "a study names its run folders; see --study_dir",
-    "change_flags": "a run with other flags is another run",
-    "max_minutes": "type --max_minutes to limit the whole study",
-    "flagfile": "write the flags into the study file",
-}
+# One worker, since the runs are the parallelism; and the CPU, since they would all take the first GPU.
+RUN_DEFAULTS = {"parallel_size": 1, "device": "cpu"}
 
 
 @dataclass(frozen=True)
@@ -38,65 +32,114 @@ class Run:
     home: Path  # its trainer's current folder, from which relative paths start
     folder: Path
     summary_path: Path
+    evaluation_episodes: int = 0
 
     def __str__(self) -> str:
         return f"{self.arm}, seed {self.config.run.seed}"
 
     def summary(self) -> Summary | None:
-        """The summary of this very run, if it has finished."""
-        if not self.summary_path.exists():
-            return None
-        summary = Summary.read(self.summary_path)
-        for name, value in summary_flags(self.config).items():
-            if summary.flags.get(name) != value:
-                raise UserError(
-                    f"{self.summary_path} was trained with {spell(name, summary.flags.get(name))}, and the study now "
-                    f"has {value}; set the old value, delete the summary and its run, or choose another --study_dir"
-                )
-        return summary
+        """None until it has finished training."""
+        return Summary.read(self.summary_path) if self.summary_path.exists() else None
+
+    def is_trained_here(self) -> bool:
+        """Whether its folder's newest checkpoint is the one at the run's end."""
+        folder = RunFolder(self.folder)
+        is_finished = steps_done(self.folder) >= self.config.run.max_time_step
+        return is_finished and bool(folder.checkpoints.paths()) and not folder.changes()
+
+    def is_waiting(self) -> bool:
+        """To be trained, or only evaluated. A run that has a summary is never trained again."""
+        if not (summary := self.summary()):
+            return True
+        return (
+            bool(self.evaluation_episodes)
+            and not summary.evaluation(self.evaluation_episodes)
+            and self.is_trained_here()
+        )
+
+
+@dataclass(frozen=True)
+class PlannedArm:
+    method: str  # its name but for a swept level
+    own_flags: Sequence[str]  # those of its table, and the swept ones
+    configs: list[Config]  # one for each seed
+    map_as_written: str  # before it was given its canonical spelling
 
 
 @dataclass(frozen=True)
 class Study:
     folder: Path
-    arms: list[str]
+    arms: Mapping[str, PlannedArm]
     baseline: str
     runs: list[Run]  # seed by seed, so that a study that is cut short is balanced
+    metrics: Sequence[str]
+    evaluation_episodes: int
+    reference_scores: Mapping[str, tuple[float, float]]
+    variation: Values  # the flags that were typed beside its file
+    probe: EnvironmentProbe = field(compare=False)
+
+
+class StudyProbe(EnvironmentProbe):
+    """A report, or the head of a cluster, needs no simulator: the summaries tell what kind of environment it was."""
+
+    def __init__(self, study_folder: Path | None) -> None:
+        super().__init__()
+        self._folder = study_folder.absolute() if study_folder else None
+
+    def profile(self, environment: EnvironmentOptions, timeout: float) -> str:
+        try:
+            return super().profile(environment, timeout)
+        except UserError:
+            for path in _summary_paths(self._folder) if self._folder else []:
+                if (stored := Summary.read(path).flags)["env_name"] == environment.env_name:
+                    return str(stored["env_profile"])
+            raise
 
 
 def plan_study(request: Request) -> Study:
-    file, options = request.study_file, request.options
-    shared = _read(file) if file else {}
+    file = request.study_file
+    with _blaming(file):
+        contents = read_study_file(file)
+    options = flags.fill(StudyOptions, contents.settings | request.typed)
     home = (file.parent if file else Path()).absolute()
-    baseline, tables = shared.pop("baseline", ""), shared.pop("arms", {"": {}})
-    if not (isinstance(tables, dict) and tables and all(isinstance(table, dict) for table in tables.values())):
-        raise UserError(f'{file}: each arm is a table of flags, under a heading such as [arms."its name"]')
+    folder = Path(options.study_dir).expanduser() if options.study_dir else file and file.with_suffix("")
+    probe = StudyProbe(folder)
 
-    arms: dict[str, list[Config]] = {}
-    for title, table in tables.items():
+    arms: dict[str, PlannedArm] = {}
+    for title, table in contents.tables.items():
         with _blaming(file, title):
-            values = {"seeds": options.seeds} | shared | table | request.overrides
-            seeds = _seeds(values.pop("seeds"))
-            for name, typed in _variants(title, values):
-                if name in arms:
-                    raise UserError(f"two arms are named {name!r}")
-                if len(arms) == MOST_ARMS or sum(map(len, arms.values())) + len(seeds) > MOST_RUNS:
+            values = {"seeds": options.seeds} | contents.shared | table | request.overrides
+            seeds = seed_list(values.pop("seeds"))
+            for variant in variants(title, values):
+                if variant.name in arms:
+                    raise UserError(f"two arms are named {variant.name!r}")
+                if len(arms) == MOST_ARMS or sum(len(arm.configs) for arm in arms.values()) + len(seeds) > MOST_RUNS:
                     raise UserError(f"a study has at most {MOST_ARMS} arms and {MOST_RUNS} runs")
-                arms[name] = _configs(typed | _found_from_here(typed, request), seeds, home)
-    _refuse_twins(arms)
+                typed = RUN_DEFAULTS | variant.flags | _found_from_here(variant.flags, request)
+                with contextlib.chdir(home):
+                    first = configuration.resolve(typed, probe=probe)
+                    as_written = first.environment.level_text and flags.read_text(
+                        Path(typed["env_name"]).expanduser(), 2**23
+                    )
+                configs = [dataclasses.replace(first, run=dataclasses.replace(first.run, seed=seed)) for seed in seeds]
+                arms[variant.name] = PlannedArm(variant.method, [*table, *variant.swept], configs, as_written)
 
-    if options.study_dir:
-        folder = Path(options.study_dir).expanduser()
-    else:
-        folder = file.with_suffix("") if file else Path("studies", _name_after_flags(arms, request.overrides))
-    run_folders = RUNS / folder.resolve().name
-    runs = [
-        Run(arm, config, home, run_folders / _run_name(config), folder / "summaries" / f"{_run_name(config)}.json")
-        for configs in itertools.zip_longest(*arms.values())
-        for arm, config in zip(arms, configs, strict=True)
-        if config
-    ]
-    return Study(folder, list(arms), choose_baseline(options.baseline or str(baseline), list(arms)), runs)
+    folder = folder or Path("studies", _name_after_flags(arms, request.overrides))
+    methods = {arm.method: name for name, arm in reversed(arms.items())} | {name: name for name in arms}
+    is_beside_file = bool(file and file.with_suffix("").resolve() == folder.resolve())
+    if not is_beside_file:
+        places.refuse_another_files_folder(folder)
+    return Study(
+        folder=folder,
+        arms=arms,
+        baseline=methods.get(options.baseline) or choose_baseline(options.baseline, list(arms)),
+        runs=_runs(arms, home, folder, options.evaluation_episodes),
+        metrics=metric_names(options.metrics),
+        evaluation_episodes=options.evaluation_episodes,
+        reference_scores=contents.reference_scores,
+        variation=request.variation if is_beside_file else {},
+        probe=probe,
+    )
 
 
 def choose_baseline(name: str, arms: list[str]) -> str:
@@ -105,50 +148,17 @@ def choose_baseline(name: str, arms: list[str]) -> str:
     return name or arms[0]
 
 
-def _read(file: Path) -> Values:
-    try:
-        return tomllib.loads(flags.read_text(file))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{file} is not valid TOML: {error}") from None
+def effective_flags(values: Values) -> Values:
+    return {name: x for name, x in values.items() if name != "env_profile" and configuration.has_effect(name, values)}
 
 
 @contextlib.contextmanager
-def _blaming(file: Path | None, arm: str) -> Iterator[None]:
+def _blaming(file: Path | None, arm: str = "") -> Iterator[None]:
     try:
         yield
     except UserError as error:
         place = (f"{file}: " if file else "") + (f"arm {arm!r}: " if arm else "")
         raise UserError(f"{place}{error}") from None
-
-
-def _seeds(given: Any) -> list[int]:
-    if not isinstance(given, list):
-        return list(range(flags.parse([spell("seeds", given)], [StudyOptions])["seeds"]))
-    if not 0 < len(given) <= MOST_RUNS:
-        raise UserError(f"a list of seeds holds 1 to {MOST_RUNS} of them")
-    seeds = [flags.parse([spell("seed", seed)], TRAINING_GROUPS[:1])["seed"] for seed in given]
-    if len(set(seeds)) < len(seeds):
-        raise UserError("the list of seeds repeats one")
-    return seeds
-
-
-def _variants(title: str, values: Values) -> Iterator[tuple[str, Values]]:
-    """The name and the flags of an arm for each pairing of the values that are lists."""
-    choices = {name: value if isinstance(value, list) else [value] for name, value in values.items()}
-    for name, each in choices.items():
-        if name in NOT_FOR_ARMS:
-            raise UserError(f"{name} cannot be set here: {NOT_FOR_ARMS[name]}")
-        if not each or not all(isinstance(value, str | int | float) for value in each):
-            raise UserError(f"{name!r} must be a flag with a value or a list of values (quote a name that has a dot)")
-    if (count := math.prod(map(len, choices.values()))) > MOST_ARMS:
-        raise UserError(f"the sweep makes {count:,} arms, and a study has at most {MOST_ARMS}")
-    for pairing in itertools.product(*choices.values()):
-        words = dict(zip(choices, map(spell, choices, pairing), strict=True))
-        swept = [word.removeprefix("--") for name, word in words.items() if isinstance(values[name], list)]
-        name = ", ".join(filter(None, [title.strip(), *swept])) or "baseline"
-        if len(name) > LONGEST_ARM_NAME or len(name.splitlines()) > 1:
-            raise UserError(f"an arm's name is one line of at most {LONGEST_ARM_NAME} characters")
-        yield name, flags.parse(list(words.values()), TRAINING_GROUPS)
 
 
 def _found_from_here(typed: Values, request: Request) -> Values:
@@ -159,29 +169,47 @@ def _found_from_here(typed: Values, request: Request) -> Values:
     return {name: str(path.absolute()) for name, path in paths.items() if path.exists()}
 
 
-def _configs(typed: Values, seeds: list[int], home: Path) -> list[Config]:
-    with contextlib.chdir(home):
-        first = configuration.resolve({"parallel_size": 1} | typed)
-    return [dataclasses.replace(first, run=dataclasses.replace(first.run, seed=seed)) for seed in seeds]
+def _runs(arms: Mapping[str, PlannedArm], home: Path, folder: Path, evaluation_episodes: int) -> list[Run]:
+    runs_folder, runs = places.runs_folder(folder), {}
+    for configs in itertools.zip_longest(*(arm.configs for arm in arms.values())):
+        for arm, config in zip(arms, configs, strict=True):
+            if not config:
+                continue
+            # After the flags and not the arm, which may be renamed. The number of workers changes what a run learns.
+            workers = config.launch.parallel_size
+            name = config.name() + (f"-parallel_size={workers}" if workers > 1 else "")
+            if name in runs:
+                raise UserError(f"the arms {runs[name].arm!r} and {arm!r} would train with the same flags and seed")
+            summary_path = folder / "summaries" / f"{name}.json"
+            runs[name] = Run(arm, config, home, runs_folder / name, summary_path, evaluation_episodes)
+    return _with_renamed_summaries(list(runs.values()), arms, folder)
 
 
-def _run_name(config: Config) -> str:
-    """After the flags and not the arm, which may be renamed. The number of workers changes what a run learns."""
-    workers = config.launch.parallel_size
-    return config.name() + (f"-parallel_size={workers}" if workers > 1 else "")
+def _with_renamed_summaries(runs: list[Run], arms: Mapping[str, PlannedArm], folder: Path) -> list[Run]:
+    """A name leaves out the flags that have their defaults, so a new default renames a run that is still the same."""
+
+    def identity(values: Values, workers: int) -> str:
+        return repr([sorted(effective_flags(values).items()), workers])
+
+    unclaimed = {}
+    for path in _summary_paths(folder) - {run.summary_path for run in runs}:
+        workers = re.search(r"-parallel_size=(\d+)$", path.stem)
+        unclaimed[identity(Summary.read(path).flags, int(workers[1]) if workers else 1)] = path
+
+    def found(run: Run) -> Run:
+        for text in (run.config.environment.level_text, arms[run.arm].map_as_written):
+            key = identity(summary_flags(run.config.values() | {"level_text": text}), run.config.launch.parallel_size)
+            if key in unclaimed:
+                return dataclasses.replace(run, summary_path=unclaimed.pop(key))
+        return run
+
+    return [found(run) if unclaimed and not run.summary_path.exists() else run for run in runs]
 
 
-def _refuse_twins(arms: dict[str, list[Config]]) -> None:
-    owners: dict[str, str] = {}
-    for arm, configs in arms.items():
-        for config in configs:
-            idle = config.idle_flags()
-            effective = {name: value for name, value in config.chosen().items() if name not in idle}
-            if (owner := owners.setdefault(repr([effective, config.launch.parallel_size]), arm)) != arm:
-                reason = f", since --{idle[0]} has no effect there" if idle else ""
-                raise UserError(f"the arms {owner!r} and {arm!r} would train with the same flags and seed{reason}")
+def _summary_paths(folder: Path) -> set[Path]:
+    return set(folder.glob("summaries/*.json"))
 
 
-def _name_after_flags(arms: dict[str, list[Config]], overrides: Values) -> str:
+def _name_after_flags(arms: Mapping[str, PlannedArm], overrides: Values) -> str:
     swept = [name for name, value in overrides.items() if isinstance(value, list)]
-    return "-".join([next(iter(arms.values()))[0].name(), *(["sweep"] if swept else []), *swept])[:200]
+    return "-".join([next(iter(arms.values())).configs[0].name(), *(["sweep"] if swept else []), *swept])[:200]

@@ -1,98 +1,99 @@
-"""Gathers the summaries that a report is made from: those of a study, or of any run folders."""
+"""What a report is made from, and how a study's summaries become that."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from config import configuration
-from config.flags import Values, spell
-from errors import UserError
-from experiment.study.plan import Study, choose_baseline
-from experiment.study.summary import Summary, steps_done, summarise
-from options import StudyOptions
-from record.run_folder import RunFolder
+from experiment.study import places
+from experiment.study.arms import level_of, numbered
+from experiment.study.plan import Run, Study
+from experiment.study.reference_scores import atari_reference
+from experiment.study.summary import Summary
+from options import EnvironmentOptions
 
-DEFAULT_REPORT_FOLDER = "studies/report"
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    runs: Sequence[Summary]
+    environment: EnvironmentOptions
+    home: Path = Path()  # where the environment's module is found
+    method: str = ""  # in a study, what it has in common with arms on other levels
+
+
+@dataclass(frozen=True)
+class Group:
+    """Arms on one level. Only these are compared with each other."""
+
+    name: str
+    arms: Sequence[Arm]
+    baseline: str
+    reference: tuple[float, float] | None = None  # the scores that are 0 and 1 when normalised
+
+    @property
+    def runs(self) -> list[Summary]:
+        return [run for arm in self.arms for run in arm.runs]
 
 
 @dataclass(frozen=True)
 class Results:
-    folder: Path
-    arms: Mapping[str, Sequence[Summary]]
-    baseline: str
+    name: str
+    folder: Path  # of the report
+    random_scores_path: Path
+    groups: Sequence[Group]  # each has a run
+    metrics: Sequence[str] = ()
+    evaluation_episodes: int = 0
     remarks: Sequence[tuple[str, str]] = ()  # a run, and what the reader must know about it
+    preface: str = ""
+    listing: Sequence[Sequence[str]] = ()  # of run folders: rows under LISTING
+
+    @property
+    def arms(self) -> list[Arm]:
+        return [arm for group in self.groups for arm in group.arms]
+
+    @property
+    def runs(self) -> list[Summary]:
+        return [run for group in self.groups for run in group.runs]
+
+
+LISTING = ("Run", "Level", "What differs", "Seed", "Steps", "Final score")
 
 
 def results_of_study(study: Study, failures: Mapping[str, str]) -> Results:
-    arms: dict[str, list[Summary]] = {arm: [] for arm in study.arms}
-    remarks = []
-    for run in study.runs:
-        if summary := run.summary():
-            arms[run.arm].append(summary)
-        else:
-            remarks.append((str(run), f"failed: {failures[str(run)]}" if str(run) in failures else "not finished"))
-    return Results(study.folder, arms, study.baseline, remarks)
+    summaries = {str(run): run.summary() for run in study.runs}
+    levels: defaultdict[tuple, list[Arm]] = defaultdict(list)
+    for name in study.arms:
+        runs = [run for run in study.runs if run.arm == name]
+        finished = [summary for run in runs if (summary := summaries[str(run)])]
+        first = runs[0]
+        arm = Arm(name, finished, first.config.environment, first.home, study.arms[name].method)
+        levels[level_of(first.config.values())].append(arm)
+    names = numbered([arms[0].environment.env_name for arms in levels.values()])
+    groups = [_group(study, name, arms) for name, arms in zip(names, levels.values(), strict=True)]
+    return Results(
+        name=study.folder.resolve().name,
+        folder=places.report_folder(study.folder, study.variation),
+        random_scores_path=study.folder / "random_policy.json",
+        groups=[group for group in groups if group.runs],
+        metrics=study.metrics,
+        evaluation_episodes=study.evaluation_episodes,
+        remarks=[(str(run), state) for run in study.runs for state in _state(run, summaries[str(run)], failures)],
+        preface=places.preface(study.variation),
+    )
 
 
-def results_of_folders(paths: Sequence[Path], options: StudyOptions) -> Results:
-    summaries, remarks = _at_equal_steps(run_folders(paths, "study file (.toml)"))
-    groups = group_into_arms({folder: summary.flags for folder, summary in summaries.items()})
-    arms = {name: [summaries[folder] for folder in folders] for name, folders in groups.items()}
-    destination = Path(options.study_dir or DEFAULT_REPORT_FOLDER).expanduser()
-    return Results(destination, arms, choose_baseline(options.baseline, list(arms)), remarks)
+def _group(study: Study, name: str, arms: Sequence[Arm]) -> Group:
+    """Its baseline is the study's baseline on this level, or else its first arm."""
+    baseline = next((arm for arm in arms if arm.method == study.arms[study.baseline].method), arms[0])
+    env_name = baseline.environment.env_name
+    return Group(name, arms, baseline.name, study.reference_scores.get(env_name) or atari_reference(env_name))
 
 
-def run_folders(paths: Sequence[Path], *other_kinds: str) -> list[Path]:
-    """Each path is a run folder or a folder of them. `other_kinds` tell the refusal what else the command takes."""
-    return list({folder.resolve(): folder for path in paths for folder in _run_folders(path, other_kinds)}.values())
-
-
-def group_into_arms(runs: Mapping[Path, Values]) -> dict[str, list[Path]]:
-    """Runs that differ only in their seed form an arm, which is named after the flags that set it apart."""
-    groups: defaultdict[tuple, dict[int, Path]] = defaultdict(dict)
-    for folder, flags in runs.items():
-        if (twin := groups[tuple((flags | {"seed": 0}).items())].setdefault(flags["seed"], folder)) != folder:
-            raise UserError(f"{twin} and {folder} have the same flags and seed, so they are not independent runs")
-    names = _names([dict(flags) for flags in groups])
-    return {name: [group[seed] for seed in sorted(group)] for name, group in zip(names, groups.values(), strict=True)}
-
-
-def chosen_flags(arms: Sequence[Values]) -> tuple[Values, list[Values]]:
-    """The flags off their defaults that all arms share, and the others of each. Seeds are left out."""
-    chosen = [configuration.from_values(flags | {"seed": 0}).chosen() for flags in arms]
-    shared = {name: value for name, value in chosen[0].items() if all(each.get(name) == value for each in chosen)}
-    return shared, [{name: value for name, value in each.items() if name not in shared} for each in chosen]
-
-
-def _names(arms: Sequence[Values]) -> list[str]:
-    return [
-        ", ".join(spell(name, value).removeprefix("--") for name, value in own.items()) or "plain"
-        for own in chosen_flags(arms)[1]
-    ]
-
-
-def _run_folders(path: Path, other_kinds: Sequence[str]) -> Iterator[Path]:
-    if RunFolder(path).config_path.exists():
-        yield path
-    elif inside := [child for child in path.glob("*") if RunFolder(child).config_path.exists()]:
-        yield from sorted(inside, key=lambda child: (len(child.name), child.name))  # the fewest flags first
-    else:
-        raise UserError(f"{path} is no {' and no '.join([*other_kinds, 'run folder', 'folder of run folders'])}")
-
-
-def _at_equal_steps(folders: Sequence[Path]) -> tuple[dict[Path, Summary], list[tuple[str, str]]]:
-    """Runs that are meant to be equally long are cut at the shortest, or the verdict would go to the one ahead."""
-    planned = {folder: RunFolder(folder).config().run.max_time_step for folder in folders}
-    done = {folder: min(steps_done(folder), planned[folder]) for folder in folders}
-    started = [folder for folder in folders if done[folder]]
-    if not started:
-        raise UserError("none of these runs has logged a step")
-    remarks = [(str(folder), "left out: it has logged no step") for folder in folders if not done[folder]]
-    summaries = {}
-    for folder in started:
-        steps = min(done[other] for other in started if planned[other] == planned[folder])
-        summaries[folder] = summarise(folder, steps)
-        if steps < planned[folder]:
-            remarks.append((str(folder), f"at step {done[folder]:,} of {planned[folder]:,}; read up to {steps:,}"))
-    return summaries, remarks
+def _state(run: Run, summary: Summary | None, failures: Mapping[str, str]) -> Iterator[str]:
+    if str(run) in failures:
+        yield f"failed: {failures[str(run)]}"
+    elif not summary:
+        yield "not finished"
+    elif run.evaluation_episodes and not summary.evaluation(run.evaluation_episodes):
+        yield "not evaluated" + ("" if run.is_trained_here() else ": its last checkpoint is not on this machine")

@@ -6,15 +6,14 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import filelock
-
-from environment.factory import make_environments
 from errors import UserError
+from experiment.study import places
 from experiment.study.machines import Job, MachineLost, Machines, ThisMachine
 from experiment.study.plan import Run, Study
-from experiment.study.summary import steps_done, summarise
-from experiment.study.trainer import OUTPUT, last_output
+from experiment.study.summarising import steps_done, summarise, with_evaluation
+from experiment.study.trainer import OUTPUT, evaluation_path, last_output
 from options import StudyOptions
+from record.lock import exclusive
 from record.run_folder import RunFolder
 from train.requests import Requests
 
@@ -26,39 +25,27 @@ MOST_MACHINES_LOST = 5  # by one run; more, and it is probably what kills them
 def describe(study: Study, waiting: Sequence[Run], every_run: bool) -> str:
     finished = len(study.runs) - len(waiting)
     lines = [f"{study.folder}: {finished} of {len(study.runs)} runs finished"]
-    if strays := set(study.folder.glob("summaries/*.json")) - {run.summary_path for run in study.runs}:
+    if not study.variation and (
+        strays := set(study.folder.glob("summaries/*.json")) - {run.summary_path for run in study.runs}
+    ):
         lines.append(f"Summaries left out, since the study no longer has their flags or seed: {len(strays)}")
     if every_run:
         lines += [f"  {run}: {run.folder}" for run in waiting]
     return "\n".join(lines)
 
 
-def check_runs(runs: Sequence[Run], options: StudyOptions) -> None:
-    """What the flags alone do not show: a misspelt level, a missing simulator, a folder that holds another run."""
-    for run in runs:
-        RunFolder(run.folder).check(run.config)
-        if (donor := run.config.run.init_from) and not (run.home / Path(donor).expanduser()).exists():
-            raise UserError(f"arm {run.arm!r}: --init_from: {run.home / donor} does not exist")
-    for environment, run in {run.config.environment: run for run in runs}.items():
-        if options.ray_address and environment.env_type in ("lab", "gym"):
-            continue  # only the nodes need the simulator
-        try:
-            with contextlib.chdir(run.home):
-                make_environments(environment, 1, 0, timeout=run.config.launch.env_timeout).close()
-        except UserError as error:
-            raise UserError(f"arm {run.arm!r}: {error}") from None
-
-
 def train(study: Study, runs: Sequence[Run], options: StudyOptions) -> dict[str, str]:
     """Leaves a summary for each run that finishes. Returns why each one that failed did so."""
-    with _machines(options.ray_address) as machines, _locked(runs[0].folder.parent):
+    with _machines(study, options.ray_address) as machines, _locked(runs[0].folder.parent):
         (study.folder / "summaries").mkdir(parents=True, exist_ok=True)
-        return Schedule(runs, machines, options.jobs, Requests(options.max_minutes)).run()
+        places.claim(runs[0].folder.parent, study.folder)
+        with Requests(options.max_minutes) as requests:
+            return Schedule(runs, machines, options.jobs, requests).run()
 
 
-def _machines(ray_address: str) -> contextlib.AbstractContextManager[Machines]:
+def _machines(study: Study, ray_address: str) -> contextlib.AbstractContextManager[Machines]:
     if not ray_address:
-        return contextlib.nullcontext(ThisMachine())
+        return contextlib.nullcontext(ThisMachine(study.probe))
     try:
         from experiment.study.cluster import connect
     except ModuleNotFoundError as error:
@@ -69,11 +56,11 @@ def _machines(ray_address: str) -> contextlib.AbstractContextManager[Machines]:
 @contextlib.contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise UserError(f"another study.py is training in {folder}; --report_only shows what it has so far") from None
-    with lock:
+    with contextlib.ExitStack() as held:
+        try:
+            held.enter_context(exclusive(folder / ".lock"))
+        except UserError as error:
+            raise UserError(f"{error}; if that is another study.py, --report_only shows what it has so far") from None
         yield
 
 
@@ -90,7 +77,8 @@ class Schedule:
         while (self._waiting or self._active) and not self._requests.stop:
             while self._waiting and self._has_room():
                 run = self._waiting.popleft()
-                _tell(run, f"{'resuming' if RunFolder(run.folder).config_path.exists() else 'starting'} {run.folder}")
+                doing = "resuming" if RunFolder(run.folder).config_path.exists() else "starting"
+                _tell(run, f"{'evaluating' if run.summary_path.exists() else doing} {run.folder}")
                 self._active[self._machines.start(run)] = run
             self._collect()
             if time.monotonic() >= next_news:
@@ -131,9 +119,11 @@ class Schedule:
             del self._active[job]
 
     def _conclude(self, run: Run, status: int) -> None:
-        steps = run.config.run.max_time_step
+        steps, episodes = run.config.run.max_time_step, run.evaluation_episodes
         if status == 0 and steps_done(run.folder) >= steps:
-            summary = summarise(run.folder, steps)
+            summary = run.summary() or summarise(run.folder, steps)
+            if (evaluation := evaluation_path(run.folder, episodes)).exists():
+                summary = with_evaluation(summary, episodes, evaluation.read_text(encoding="utf-8"))
             summary.write(run.summary_path)
             score = "no episode ended" if summary.final_score is None else f"final score {summary.final_score:.2f}"
             _tell(run, f"finished, {score}")

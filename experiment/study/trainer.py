@@ -13,10 +13,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import filelock
-
 import errors
 from config.configuration import Config
+from experiment.evaluation import evaluate
+from record.files import replacing
+from record.lock import exclusive
 from record.run_folder import RunFolder
 
 OUTPUT = "output.log"
@@ -24,7 +25,7 @@ SECONDS_TO_SAVE = 120
 
 
 class Trainer:
-    def __init__(self, config: Config, folder: Path, home: Path) -> None:
+    def __init__(self, config: Config, folder: Path, home: Path, evaluation_episodes: int) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         # It imports from where we do; -P keeps its current folder, which may hold another model.py, out of the way.
         command = [sys.executable, "-P", "-u", "-m", __name__, str(folder.absolute())]
@@ -36,7 +37,7 @@ class Trainer:
         assert self._process.stdin
         self._input = self._process.stdin
         with suppress(BrokenPipeError):  # poll() tells of a process that died at once
-            pickle.dump(config, self._input)
+            pickle.dump((config, evaluation_episodes), self._input)
             self._input.flush()
 
     def stop(self) -> None:
@@ -49,6 +50,10 @@ class Trainer:
         if (status := self._process.poll()) is not None:
             self.stop()
         return status
+
+
+def evaluation_path(folder: Path, episodes: int) -> Path:
+    return folder / f"evaluation-{episodes}.json"
 
 
 def last_output(folder: Path) -> str:
@@ -65,12 +70,23 @@ def _stop_when_input_ends() -> None:
 
 @errors.command
 def _train(words: list[str]) -> None:
-    folder, config = RunFolder(words[0]), pickle.load(sys.stdin.buffer)
+    folder, (config, episodes) = RunFolder(words[0]), pickle.load(sys.stdin.buffer)
     threading.Thread(target=_stop_when_input_ends, daemon=True).start()
-    with filelock.FileLock(folder.path / ".study-lock"):  # the trainer of a killed study may still be saving
+    with exclusive(folder.path / ".study-lock", wait=True):  # the trainer of a killed study may still be saving
         from train.launch import launch
 
-        launch(folder, config)
+        outcome = launch(folder, config)
+        if episodes and outcome.state.step >= config.run.max_time_step:
+            if outcome.stop_signal:
+                signal.raise_signal(outcome.stop_signal)
+            _evaluate(folder.path, config, episodes)
+
+
+def _evaluate(folder: Path, config: Config, episodes: int) -> None:
+    print(f"Evaluating {episodes} episodes", flush=True)
+    result = evaluate({"checkpoint_dir": folder, "episodes": episodes, "seed": config.run.seed})
+    with replacing(evaluation_path(folder, episodes), "w") as file:
+        file.write(result.to_json() + "\n")
 
 
 if __name__ == "__main__":

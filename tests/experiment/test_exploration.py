@@ -1,3 +1,4 @@
+import functools
 import json
 
 import numpy as np
@@ -5,7 +6,6 @@ import pytest
 from scipy import stats
 
 import evaluate
-from config import configuration
 from environment.maze.decor import screen_cell
 from environment.maze.rules import ACTION_NAMES
 from environment.maze.survey import measure_shape
@@ -13,24 +13,25 @@ from experiment.exploration import __main__ as exploration
 from experiment.exploration.plan import plan_trials
 from experiment.exploration.report import write_report
 from experiment.exploration.roaming import Roaming, roam
-from record.checkpoints import Checkpoint, TrainingState
 from record.logs import read_rows
-from record.run_folder import RunFolder
 from tests.environment.maze.playing import make
+from tests.experiment.untrained import untrained_weights, write_untrained_run
 
 # The middle cell, where the screen hangs, is cell 1 of 6.
 START_AT_THE_SCREEN = "*******\n*  P  *\n***** *\n*****G*\n*******"
 START_IN_A_CORNER = "*******\n*P    *\n***** *\n*****G*\n*******"
 
 
+@functools.cache
+def starting_weights():
+    return untrained_weights({"use_surprise_pursuit": True})
+
+
 def run_that_prefers(action, folder, **flags):
     """A run whose surprise head likes one action, whatever it sees."""
-    run = RunFolder(folder)
-    folder.mkdir(parents=True)
-    run.write_config(configuration.resolve({"use_surprise_pursuit": True, "episode_length": 20} | flags), 0)
     bias = 100 * (np.array(ACTION_NAMES) == action).astype(np.float32)
-    run.checkpoints.save(Checkpoint(TrainingState(), {"global/surprise_pursuit/advantage/bias": bias}), keep=2)
-    return folder
+    weights = {**starting_weights(), "global/surprise_pursuit/advantage/bias": bias}
+    return write_untrained_run(folder, {"use_surprise_pursuit": True, "episode_length": 20} | flags, weights)
 
 
 @pytest.mark.parametrize(("level", "home", "at_screen"), [(START_AT_THE_SCREEN, 1, 100), (START_IN_A_CORNER, 0, 0)])
@@ -60,7 +61,8 @@ def test_the_report_groups_seeds_and_agrees_with_evaluate(tmp_path, call_main):
     for seed in (3, 4):
         run_that_prefers("forward", tmp_path / f"runs/{seed}", seed=seed, init_from=f"parent-{seed}")
     run_that_prefers("forward", tmp_path / "runs/headless", use_surprise_pursuit=False)
-    table = call_main(exploration, "runs", "--episodes=51", "--report_dir=out")  # two rounds, of 26 and 25
+    episodes = "--episodes=51"  # two rounds, of 26 and 25
+    table = call_main(exploration, "runs", episodes, "--report_dir=out", "--policy=surprise")
     assert [line.split(" | ")[:4] for line in table.splitlines()[2:-1:3]] == [
         [f"| {player}", "0", "2", "off"] for player in ("random policy", "surprise policy: plain")
     ]
@@ -75,9 +77,26 @@ def test_the_report_groups_seeds_and_agrees_with_evaluate(tmp_path, call_main):
     assert (tmp_path / "out/exploration.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_every_policy_of_every_agent_on_the_maze_plays(tmp_path):
+    run_that_prefers("back", tmp_path / "a")
+    run_that_prefers("back", tmp_path / "b", use_surprise_pursuit=False)
+    write_untrained_run(tmp_path / "c", {"agent": "optionzero", "env_type": "maze", "episode_length": 20}, weights={})
+    elsewhere = run_that_prefers("back", tmp_path / "d", use_surprise_pursuit=False, env_name="maze_tiny")
+    plan = plan_trials([tmp_path])
+    assert [(trial.arm, trial.contestant.choice.policy) for trial in plan.trials[::2]] == [
+        ("random policy", "random"),
+        ("agent policy: use_surprise_pursuit=true", "agent"),
+        ("agent policy: plain", "agent"),
+        ("agent policy: agent=optionzero", "agent"),
+        ("surprise policy: use_surprise_pursuit=true", "surprise"),
+    ]
+    assert plan.left_out == [elsewhere]
+    assert roam(plan.trials[4], plan.maze, episodes=2).percent_in_cells.sum() == pytest.approx(100)
+
+
 def test_a_run_and_one_that_went_on_from_it_are_two_arms(tmp_path):
     runs = [run_that_prefers("back", tmp_path / "parent"), run_that_prefers("back", tmp_path / "child", init_from="x")]
-    assert len({trial.arm for trial in plan_trials(runs).trials}) == 3
+    assert len({trial.arm for trial in plan_trials(runs, "surprise").trials}) == 3
 
 
 def test_the_screens_effect_is_paired_by_seed(tmp_path):
@@ -109,5 +128,5 @@ def test_refusals_write_nothing(tmp_path, call_main, runs, cause):
     for index, flags in enumerate(runs):
         run_that_prefers("back", tmp_path / f"runs/{index}", **flags)
     with pytest.raises(SystemExit, match=cause):
-        call_main(exploration, "runs")
+        call_main(exploration, "runs", "--policy=surprise")
     assert not (tmp_path / "studies").exists()

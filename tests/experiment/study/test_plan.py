@@ -6,9 +6,10 @@ import pytest
 
 from config import configuration, unreal_presets
 from errors import UserError
+from experiment.study.checks import check_runs
 from experiment.study.command_line import read_command_line
 from experiment.study.plan import plan_study
-from experiment.study.schedule import check_runs, describe
+from experiment.study.schedule import describe
 from options import StudyOptions
 from tests.commands import ROOT
 from tests.experiment.study.made_up import finish, study_of
@@ -39,14 +40,14 @@ def test_a_run_has_the_configuration_that_main_would_give_it():
     text = "seeds = [3]\npreset = 'fast'\ngamma = 0.1\nentropy_beta = 1\n[arms.a]\ngamma = 0.2\nmax_time_step = 2e6\n"
     (run,) = study_of(FILE, text, "--entropy_beta", "0.5").runs
     typed = {"preset": "fast", "gamma": 0.2, "entropy_beta": 0.5, "max_time_step": 2_000_000, "seed": 3}
-    assert run.config == configuration.resolve(typed | {"parallel_size": 1})
+    assert run.config == configuration.resolve(typed | {"parallel_size": 1, "device": "cpu"})
 
 
 def test_a_sweep_is_the_same_from_a_file_and_from_flags():
     from_file = study_of(FILE, "agent = 'optionzero'\nseeds = 1\nmax_option_length = [1, 3]\ngamma = [0.5, 0.9]\n")
     from_flags = planned("--agent=optionzero", "--seeds=1", "--sweep", "max_option_length=1, 3  --gamma=0.5,0.9")
-    assert from_file.arms == from_flags.arms
-    assert from_file.arms[:2] == ["max_option_length=1, gamma=0.5", "max_option_length=1, gamma=0.9"]
+    assert list(from_file.arms) == list(from_flags.arms)
+    assert list(from_file.arms)[:2] == ["max_option_length=1, gamma=0.5", "max_option_length=1, gamma=0.9"]
     assert [run.config for run in from_file.runs] == [run.config for run in from_flags.runs]
     assert [run.config.agent.max_option_length for run in from_file.runs] == [1, 1, 3, 3]
 
@@ -64,10 +65,10 @@ def test_paths_in_a_file_start_from_the_file_and_typed_ones_from_here(tmp_path):
     (tmp_path / "far" / "donor.npz").touch()
     text = "env_name = 'maze.txt'\ninit_from = 'donor.npz'\nseeds = 1"
     (run,) = study_of(Path("far/s.toml"), text).runs
-    assert "PA" in run.config.environment.level_text
+    assert "A" in run.config.environment.level_text
     assert (run.home / run.config.run.init_from).exists()
     (typed,) = study_of(Path("far/s.toml"), text, "--env_name=maze.txt").runs
-    assert typed.config.environment.level_text == MAZE
+    assert "A" not in typed.config.environment.level_text
 
     finish(run, 1.0)
     (tmp_path / "far").rename("moved")
@@ -89,6 +90,8 @@ def test_paths_in_a_file_start_from_the_file_and_typed_ones_from_here(tmp_path):
         ("[arms.lr0.1]", "quote a name that has a dot"),
         ("[[arms]]\nname = 'a'", "each arm is a table"),
         ('[arms."a\\nb"]', "one line"),
+        ("evaluation_episodes = -1", "at least 0"),
+        ("[reference_scores]\nmaze_tiny = [1, 1]", "two different numbers"),
         ("seed = 1", "use seeds"),
         ("seeds = 0", "at least 1"),
         ("seeds = [1, 1]", "repeats"),
@@ -125,7 +128,7 @@ def test_bad_words_are_refused(words, complaint):
 def test_the_last_arms_level_and_weights_are_checked_too(line, complaint):
     study = study_of(FILE, f"agent = 'optionzero'\nenv_type = 'gridworld'\n[arms.a]\n[arms.b]\n{line}")
     with pytest.raises(UserError, match=f"arm 'b'.*{complaint}"):
-        check_runs(study.runs, StudyOptions())
+        check_runs(study, study.runs, StudyOptions())
 
 
 def test_a_summary_follows_the_flags_and_not_the_name_of_its_arm():
@@ -137,33 +140,53 @@ def test_a_summary_follows_the_flags_and_not_the_name_of_its_arm():
         assert "no longer has their flags or seed: 1" in describe(study, study.runs, every_run=False)
 
 
-def test_a_summary_from_before_a_change_of_the_preset_is_refused(monkeypatch):
-    finish(study_of(FILE, "preset = 'fast'").runs[0], 4.0)
-    monkeypatch.setitem(unreal_presets.UNREAL_PRESETS["fast"], "gamma", 0.5)
-    with pytest.raises(UserError, match=r"trained with --gamma=0\.99, and the study now has 0\.5"):
-        planned(str(FILE)).runs[0].summary()
-
-
-def finished_before(flag):
-    """A run whose summary is older than this flag, and the summary's JSON."""
+def test_a_damaged_summary_is_named():
     run = study_of(FILE, "seeds = 1").runs[0]
     finish(run, 4.0)
     document = json.loads(run.summary_path.read_text())
-    del document["flags"][flag]
-    run.summary_path.write_text(json.dumps(document))
-    return run, document
-
-
-def test_a_summary_from_before_a_task_that_is_now_on_by_default_is_refused():
-    run, _ = finished_before("use_pixel_change")
-    with pytest.raises(UserError, match="trained with --use_pixel_change=false"):
-        run.summary()
-
-
-def test_a_summary_outlives_a_new_flag_but_not_damage():
-    run, document = finished_before("use_self_imitation")
-    assert run.summary().final_score == 4.0
-    for damaged in ("<<<<<<< HEAD", "[]", json.dumps(document | {"score": [1]})):
+    for damaged in ("<<<<<<< HEAD", "[]", json.dumps(document | {"curves": {"score": [1]}})):
         run.summary_path.write_text(damaged)
         with pytest.raises(UserError, match="not a run's summary"):
             run.summary()
+
+
+def test_a_summary_is_found_when_a_new_default_renames_its_run(monkeypatch):
+    text = "seeds = 1\npreset = 'fast'\ngamma = 0.5"
+    finish(before := study_of(FILE, text).runs[0], 4.0)
+    monkeypatch.setitem(unreal_presets.UNREAL_PRESETS["fast"], "gamma", 0.5)
+    (after,) = study_of(FILE, text).runs
+    assert after.folder != before.folder
+    assert after.summary().final_score == 4.0
+
+
+def test_a_summary_is_found_by_its_map_as_it_was_written():
+    Path("maze.txt").write_text(f"\n{MAZE}\n\n")
+    (run,) = study_of(FILE, "seeds = 1\nenv_name = 'maze.txt'").runs
+    as_written = configuration.resolve({"env_name": "maze.txt"})
+    assert as_written.name() != run.config.name()
+    finish(dataclasses.replace(run, config=as_written, summary_path=run.summary_path.with_stem(as_written.name())), 4.0)
+    assert planned(str(FILE)).runs[0].summary().final_score == 4.0
+
+
+def test_the_committed_study_has_nothing_left_to_train():
+    assert not [run for run in planned(str(ROOT / "studies/surprise.toml")).runs if run.is_waiting()]
+
+
+def test_two_studies_of_one_name_keep_their_runs_apart():
+    finish(first := study_of(Path("a/study.toml"), "seeds = 1").runs[0], 1.0)
+    second = study_of(Path("b/study.toml"), "seeds = 1").runs[0]
+    assert first.folder.parent == Path("runs/study")
+    assert not second.folder.exists()
+    finish(second, 2.0)
+    assert [planned(f"{name}/study.toml").runs[0].folder for name in "ab"] == [first.folder, second.folder]
+
+    Path("a").rename("moved")
+    assert planned("moved/study.toml").runs[0].folder == first.folder
+    assert planned("b/study.toml").runs[0].folder == second.folder
+
+
+def test_runs_without_their_studys_mark_stay_with_a_study_that_has_trained():
+    finish(run := study_of(Path("a/study.toml"), "seeds = 1").runs[0], 1.0)
+    Path("runs/study/.study").unlink()
+    assert planned("a/study.toml").runs[0].folder == run.folder
+    assert study_of(Path("b/study.toml"), "seeds = 1").runs[0].folder != run.folder

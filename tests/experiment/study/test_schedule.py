@@ -58,10 +58,15 @@ def test_each_fate_of_a_run_leaves_the_others_alone(monkeypatch, jobs, most_busy
 @pytest.mark.parametrize(("cores", "gigabytes", "fitting"), [(7, 100, 3), (64, 5, 2)])
 def test_cores_and_memory_both_limit_this_machine(monkeypatch, cores, gigabytes, fitting):
     monkeypatch.setattr(machines, "usable_cores", lambda: cores)
-    run = study_of(Path("s.toml"), "parallel_size = 2").runs[0]
+    study = study_of(Path("s.toml"), "parallel_size = 2")
+    run = study.runs[0]
+    monkeypatch.setattr(machines, "memory_needed", lambda config, spec: 2e9)
     monkeypatch.setattr(machines.psutil, "virtual_memory", lambda: SimpleNamespace(available=gigabytes * 1e9))
     monkeypatch.setattr(machines, "usable_memory", lambda: 1e12)
-    assert sum(ThisMachine().has_room(run, dict.fromkeys(range(others), run)) for others in range(10)) == fitting
+    assert (
+        sum(ThisMachine(study.probe).has_room(run, dict.fromkeys(range(others), run)) for others in range(10))
+        == fitting
+    )
 
 
 def test_a_mirror_sends_logs_before_their_checkpoint_and_the_replay_only_at_rest():
@@ -81,3 +86,14 @@ def test_a_mirror_sends_logs_before_their_checkpoint_and_the_replay_only_at_rest
     assert send({}, at_rest=True) == ["replay.npz"]
     contents = [{path.name: path.read_bytes() for path in side.rglob("*.*")} for side in (node, home)]
     assert contents[0] == contents[1]
+
+
+def test_a_reader_that_keeps_a_mirrored_event_file_open_sees_it_grow():
+    home, name = Path("home"), "events.out.tfevents.1.run"
+    write_files(home, {name: b"first"})
+    with (home / name).open("rb") as reader:
+        assert reader.read() == b"first"
+        write_files(home, {name: b"first, second"})
+        assert reader.read() == b", second"
+    write_files(home, {name: b"another history"})
+    assert (home / name).read_bytes() == b"another history"

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from errors import UserError
 from experiment.study.curves import score_band
-from experiment.study.summary import Summary, summarise
+from experiment.study.summarising import summarise
+from experiment.study.summary import Summary
 from tests.experiment.study.made_up import write_flat_run, write_run
 
 PROGRESS = {"step": [500, 1100], "cpu_time": [1, 13], "value_loss": ["", 3.0]}
@@ -39,6 +41,21 @@ def test_curves():
     assert np.flatnonzero(~np.isnan(curves["value_loss"])).tolist() == [99]
 
 
+def test_every_logged_metric_is_kept_and_those_of_episodes_are_means_over_episodes():
+    episodes = {"step": [950, 950, 950, 1000], "score": [0] * 4, "goals": [0, 0, 0, 8]}
+    progress = {"step": [500, 950, 1000], "cpu_time": [1] * 3, "goals": ["", 0, 8], "my_accuracy": [0, 0.5, 1]}
+    summary = summarise(write_run(Path("run"), {}, episodes, progress | {"lost_episodes": [1, 2, 7]}), 1000)
+    assert (summary.final("goals"), summary.final("my_accuracy"), summary.final("absent")) == (2, 0.75, None)
+    assert summary.lost_episodes == 7
+
+
+def test_a_cut_log_of_episodes_is_not_summarised():
+    log = write_flat_run(Path("run"), {}, 1) / "episodes.csv"
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[:61]))
+    with pytest.raises(UserError, match="whole only up to step 600"):
+        summarise(Path("run"), 1000)
+
+
 def test_a_long_runs_summary_is_small_and_reads_back_the_same():
     random = np.random.default_rng(0)
     progress = {
@@ -49,9 +66,9 @@ def test_a_long_runs_summary_is_small_and_reads_back_the_same():
     summary = summary_of(np.sort(random.integers(1, 900, 20_000)), random.random(20_000), progress)
     summary.write(path := Path("summary.json"))
     again = Summary.read(path)
-    assert path.stat().st_size < 15_000
+    assert path.stat().st_size < 20_000
     assert (again.flags, again.steps, again.final_score) == (summary.flags, summary.steps, summary.final_score)
-    np.testing.assert_equal(again.curves, summary.curves)
+    np.testing.assert_equal(vars(again), vars(summary))
 
 
 def test_the_band_is_a_bootstrap_across_seeds_and_ends_with_the_fastest_run():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from experiment.study.summary import steps_done
+from experiment.study.summarising import steps_done
 from record.logs import read_rows
 from record.run_folder import RunFolder
 from tests.commands import finish, start, wait_until
