@@ -54,8 +54,9 @@ class ValueUnit:
         typical = tf.reduce_max(paid) * tf.exp(
             tf.div_no_nan(tf.reduce_sum(tf.math.xlogy(paid, sizes)), tf.reduce_sum(paid))
         )
+        unit = tf.where(unit > 0, unit, typical)
         largest = tf.maximum(tf.reduce_max(sizes), tf.reduce_max(tf.abs(values)))
-        return tf.maximum(tf.where(unit > 0, unit, typical), largest / inverse_value_transform(float(self._limit)))
+        return tf.sign(unit) * tf.maximum(unit, largest / inverse_value_transform(float(self._limit)))
 
     def raise_to(self, unit: tf.Tensor) -> tf.Operation:
         return tf.assign(self._variable, tf.maximum(self.read(), unit)).op

@@ -39,7 +39,7 @@ def test_the_unit_is_the_first_typical_reward_and_grows_only_to_fit_a_target():
         return fitting, unit.raise_to(fitting)
 
     update = runtime.function(build, *[tf.TensorSpec([None])] * 2)
-    batches = [([0, 0], [0]), ([0, 1e-4, -4e-4], [0]), ([1e-6], [2e-3]), ([0], [-5000]), ([1], [1])]
+    batches = [([0, 0], [3e-4]), ([0, 1e-4, -4e-4], [0]), ([1e-6], [2e-3]), ([0], [-5000]), ([1], [1])]
     units = [update(*map(np.float32, batch))[0] for batch in batches]
 
     assert units[:3] == pytest.approx([0, 2e-4, 2e-4], rel=1e-5)
