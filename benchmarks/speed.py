@@ -162,7 +162,7 @@ def time_commands(run: Path, numba_cache: Path) -> None:
     row("Reading and checking one", f"{seconds_per_call(folder.load_checkpoint):.2f}", "")
     for steps in (25_000_000, 250_000_000):
         lengthen_logs(run, steps)
-        one_more = f"--max_time_step={folder.load_checkpoint().position.step + 1}"
+        one_more = f"--max_time_step={folder.load_checkpoint().step + 1}"
         timed(f"Resuming with the logs of {steps // 10**6}M steps, likewise", "main.py", "--change_flags", one_more)
     shutil.rmtree(run)
     timed("Surprise Pursuit with 16 workers, likewise", "main.py", SURPRISE, "--parallel_size=16", "--max_time_step=1")

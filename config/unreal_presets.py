@@ -3,9 +3,45 @@
 from collections.abc import Callable
 from typing import Any
 
+_SMALL: dict[str, Any] = {
+    "max_time_step": 4_000_000,
+    "frame_size": 32,
+    "encoder": "patch",
+    "encoder_size": 128,
+    "core_size": 128,
+    "centre_frames": True,
+    "he_encoder": True,
+    "envs_per_worker": 32,
+    "local_t_max": 32,
+    "minibatches": 2,
+    "clip_ratio": 0.2,
+    "normalise_advantages": True,
+    "normalise_rewards": True,
+    "gae_lambda": 0.95,
+    "entropy_beta": 0.01,
+    "value_lambda": 1.0,
+    "optimizer": "adam",
+    "learning_rate": 1e-3,
+    "adam_epsilon": 1e-3,
+    "use_pixel_change": False,
+    "use_value_replay": False,
+    "use_reward_prediction": False,
+    "experience_history_size": 256,
+    "replay_share": 0.125,
+    "prediction_target": "thumbnail",
+    "normalise_surprise": True,
+}
+
 UNREAL_PRESETS: dict[str, dict[str, Any]] = {
     "none": {},
-    "paper": {"predict_with_action": False, "surprise_q_scale": 1.0, "envs_per_worker": 1, "precision": "float32"},
+    "paper": {
+        "predict_with_action": False,
+        "surprise_q_scale": 1.0,
+        "envs_per_worker": 1,
+        "precision": "float32",
+        "anneal_steps": 100_000_000,
+        "pixel_change_relu": True,
+    },
     "fast": {
         "max_time_step": 6_000_000,
         "optimizer": "adam",
@@ -20,6 +56,8 @@ UNREAL_PRESETS: dict[str, dict[str, Any]] = {
         "use_replay_policy": True,
         "use_self_imitation": True,
     },
+    "small": _SMALL,
+    "navigator": _SMALL,
 }
 
 # The errors of each target have another size, and only those of pixels suit the paper's surprise weight.
@@ -27,6 +65,7 @@ PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
     "pixels": {},
     # At the paper's weight, its predictor says "no change" for the first 300,000 steps and more.
     "change": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01},
+    "thumbnail": {"normalise_surprise": True, "pixel_prediction_lambda": 0.1},
     # With no decoder to spare, it sees every sequence whatever the preset.
     "features": {"normalise_surprise": True, "pixel_prediction_lambda": 0.01, "prediction_share": 1.0},
 }
@@ -36,7 +75,11 @@ NORMALISED_SURPRISE_DEFAULTS = {"surprise_pursuit_lambda": 1.0, "surprise_q_scal
 def unreal_defaults(value: Callable[[str], Any], defaults: dict[str, Any]) -> None:
     """Lays UNREAL's layers over `defaults`. `value` gives a flag as typed, or else as `defaults` has it so far."""
     defaults |= UNREAL_PRESETS[value("preset")]
+    if value("env_profile") != "maze":
+        defaults |= {"normalise_observations": True, "normalise_rewards": True}
+    if value("env_profile") not in ("maze", "atari", "pictures"):
+        defaults |= {"use_pixel_change": False, "prediction_target": "features"}
     defaults |= PREDICTION_TARGET_DEFAULTS[value("prediction_target")]
     if value("normalise_surprise"):
         defaults |= NORMALISED_SURPRISE_DEFAULTS
-    defaults["use_pixel_prediction"] = value("use_surprise_pursuit")
+    defaults["use_pixel_prediction"] = value("use_surprise_pursuit") or value("use_surprise_reward")

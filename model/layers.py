@@ -24,9 +24,23 @@ def kernel_and_bias(
 def dense(
     weights: Weights, name: str, x: tf.Tensor, width: int, gain: float = 1.0, bias: Initializer | None = None
 ) -> tf.Tensor:
-    """[N, inputs] -> [N, width]"""
-    kernel, offset = kernel_and_bias(weights, name, [x.shape[-1], width], gain, bias)
-    return tf.nn.bias_add(tf.matmul(x, kernel), offset)
+    """[..., inputs] -> [..., width]"""
+    return _affine(x, *kernel_and_bias(weights, name, [x.shape[-1], width], gain, bias))
+
+
+def recurrent_layer(weights: Weights, name: str, x: tf.Tensor, units: int, gates: int) -> tuple[tf.Tensor, tf.Tensor]:
+    """The share of [T, B, inputs] in the gates, [T, B, gates x units] float32, and the recurrent kernel."""
+    start, width = uniform((x.shape[-1] + units) ** -0.5), gates * units  # the fan-in counts the recurrent inputs too
+    kernel, bias = (
+        weights.get(f"{name}/kernel", [x.shape[-1], width], start),
+        weights.get(f"{name}/bias", [width], start),
+    )
+    return tf.cast(_affine(x, kernel, bias), tf.float32), weights.get(f"{name}/recurrent_kernel", [units, width], start)
+
+
+def float32_product(x: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
+    """Computed in the type of the matrix."""
+    return tf.cast(tf.cast(x, matrix.dtype) @ matrix, tf.float32)
 
 
 def conv(
@@ -47,3 +61,10 @@ def conv(
 def flatten(x: tf.Tensor) -> tf.Tensor:
     """[N, ...] -> [N, size]"""
     return tf.reshape(x, [-1, x.shape[1:].num_elements()])
+
+
+def _affine(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    if x.shape.rank == 2:
+        return tf.nn.bias_add(x @ kernel, bias)
+    rows = _affine(tf.reshape(x, [-1, x.shape[-1]]), kernel, bias)
+    return tf.reshape(rows, [*(side or -1 for side in x.shape[:-1]), bias.shape[0]])

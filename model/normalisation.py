@@ -21,9 +21,12 @@ class Moments:
     def __init__(self, weights: Weights, name: str, size: int) -> None:
         self._size, self._sums = size, _sums(weights, name, [3, size])
 
-    def add(self, x: tf.Tensor) -> tf.Operation:
-        x = tf.reshape(tf.cast(x, tf.float64), [-1, self._size])
-        return tf.assign_add(self._sums, tf.reduce_sum(tf.stack([tf.ones_like(x), x, x * x]), 1)).op
+    def add(self, x: tf.Tensor, counts: tf.Tensor | None = None) -> tf.Operation:
+        """Each entry counts once, or as often as `counts` says."""
+        x = tf.cast(x, tf.float64)
+        counts = tf.ones_like(x) if counts is None else tf.cast(counts, tf.float64)
+        terms = tf.reshape(tf.stack([counts, counts * x, counts * x * x]), [3, -1, self._size])
+        return tf.assign_add(self._sums, tf.reduce_sum(terms, 1)).op
 
     def mean_and_deviation(self) -> tuple[tf.Tensor, tf.Tensor]:
         """0 and 1 until something is added. An entry that has never varied has the deviation of its rounding."""
@@ -36,6 +39,11 @@ class Moments:
     def standardise(self, x: tf.Tensor) -> tf.Tensor:
         mean, deviation = self.mean_and_deviation()
         return LINEAR_RANGE * tf.asinh((tf.cast(x, tf.float32) - mean) / (LINEAR_RANGE * deviation))
+
+    def restore(self, z: tf.Tensor) -> tf.Tensor:
+        """The inverse of `standardise`."""
+        mean, deviation = self.mean_and_deviation()
+        return mean + LINEAR_RANGE * deviation * tf.sinh(z / LINEAR_RANGE)
 
 
 class ReturnSize:

@@ -97,9 +97,13 @@ class Weights:
             self._tensors[name] = value
         return self._tensors[name]
 
-    def statistic(self, name: str, shape: Sequence[int], initializer: Initializer) -> tf.Variable:
+    def statistic(self, name: str, shape: Sequence[int], initializer: Initializer, atomic: bool = False) -> tf.Variable:
         """A global float32 variable that is saved with the weights but gets no gradient, such as a running mean."""
-        return self.store.variable(f"global/{name}", shape, initializer)
+        return self.store.variable(f"global/{name}", shape, initializer, atomic=atomic)
+
+    def memory(self, name: str, shape: Sequence[int], dtype: tf.DType = tf.float32) -> tf.Variable:
+        """A variable of this network alone, which starts as zeros and is not saved."""
+        return self.store.scratch_variable(f"{self._local_scope or 'global'}/{name}", shape, dtype)
 
     def sync(self) -> tf.Operation:
         """Copies the global values of all weights asked for so far."""

@@ -31,7 +31,7 @@ class Worker(Protocol):
     """Owns environments and a local network. Runs on one thread at a time."""
 
     def work(self, progress: float) -> Report:
-        """Acts and learns for a short turn. `progress` is step / max_time_step."""
+        """Acts and learns for a short turn. `progress` is the share of the schedule that has passed."""
 
     def close(self) -> None: ...
 

@@ -2,7 +2,7 @@
 
 from config.configuration import Config
 from environment.spec import EnvironmentSpec
-from train.agent import Agent, Player
+from train.agent import Agent, Inference, Player
 from train.quiet_import import import_tensorflow
 
 
@@ -27,3 +27,14 @@ def make_player(config: Config, spec: EnvironmentSpec, count: int, seed: int, de
     from train.optionzero.player import OptionZeroPlayer
 
     return OptionZeroPlayer(config, spec, count, seed, device, policy)
+
+
+def make_inference(config: Config, spec: EnvironmentSpec, seed: int, device: str) -> Inference:
+    import_tensorflow()
+    if config.run.agent == "unreal":
+        from train.unreal.inference import UnrealInference
+
+        return UnrealInference(config, spec, seed, device)
+    from train.optionzero.inference import OptionZeroInference
+
+    return OptionZeroInference(config, spec, seed, device)

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import llvmlite.binding
 import numpy as np
 import tensorflow.compat.v1 as tf
 
 from errors import UserError
 from model.weights import Store
 from record.checkpoints import Arrays
+from train.device import choose_device, choose_precision
 
 
 class Runtime:
@@ -22,16 +22,12 @@ class Runtime:
         tf.disable_control_flow_v2()  # version 2 cannot update reference variables in a branch
         _keep_freed_memory()
         os.environ.setdefault("TF_MKL_OPTIMIZE_PRIMITIVE_MEMUSE", "false")  # or oneDNN plans each gradient anew
-        on_gpu = device != "cpu" and bool(tf.config.list_physical_devices("GPU"))
-        if device == "gpu" and not on_gpu:
-            raise UserError("--device=gpu, but TensorFlow sees no GPU")
-        if precision == "auto":
-            precision = "bfloat16" if has_native_bfloat16() and not on_gpu else "float32"
-        self.dtype = tf.as_dtype(precision)
+        device = choose_device(device)
+        self.on_gpu, self.dtype = device == "gpu", tf.as_dtype(choose_precision(precision, device))
         self.store = Store(seed)
         self.graph = tf.Graph()
         self.graph.seed = seed
-        self.session = tf.Session(graph=self.graph, config=session_config(on_gpu))
+        self.session = tf.Session(graph=self.graph, config=session_config(self.on_gpu))
         self._initialised: set[str] = set()
 
     @contextmanager
@@ -117,13 +113,6 @@ def session_config(on_gpu: bool) -> tf.ConfigProto:
     config.device_count["GPU"] = int(on_gpu)
     config.gpu_options.allow_growth = True
     return config
-
-
-def has_native_bfloat16() -> bool:
-    """Only oneDNN's kernels use the instructions, and only on Linux are they on by default."""
-    if platform.system() != "Linux" or os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "0":
-        return False
-    return bool(llvmlite.binding.get_host_cpu_features().get("avx512bf16"))
 
 
 def _keep_freed_memory() -> None:

@@ -1,126 +1,150 @@
-"""The trunk that all tasks share: encoder, LSTM core, policy and value."""
+"""The trunk that all tasks share: encoder, core, policy and value."""
 
-import math
-from collections.abc import Sequence
+import importlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import tensorflow.compat.v1 as tf
 
-from model.convolutions import conv_relu
-from model.fusion import fused
-from model.layers import dense, kernel_and_bias
-from model.unreal.batches import CORE_SIZE, FRAME_SHAPE, NO_ACTION, Sequences
-from model.unreal.lstm import lstm
-from model.weights import Initializer, Weights, uniform
+from environment.spec import EnvironmentSpec
+from model.encoding import Encoded, encode, encoder_gain, join
+from model.layers import dense
+from model.normalisation import ReturnSize
+from model.unreal.batches import EPISODE_START, Sequences
+from model.weights import Initializer, Weights
 from options import NetworkOptions, UnrealOptions
 
-MAP_SHAPE = (9, 9, 32)  # of the encoder's last convolution, and of the decoders' first layer
-MAP_SIZE = math.prod(MAP_SHAPE)
-FEATURES = 256
+ILLEGAL = -1e9  # the logit of a barred action; finite, so that 0 x it is 0
+MAP_CHANNELS = 32  # of a decoder's first layer
 
-
-class Convolved(NamedTuple):
-    """What the encoder's two convolutions make of N frames."""
-
-    first: tf.Tensor  # [N, 20, 20, 16]
-    second: tf.Tensor  # [N, 9, 9, 32]
-
-    @property
-    def maps(self) -> tf.Tensor:  # [N, 2592]
-        return tf.reshape(self.second, [-1, MAP_SIZE])
+Observations = Mapping[str, tf.Tensor]
 
 
 class Unrolled(NamedTuple):
-    """Sequences, and what the trunk made of each of their T + 1 frames."""
+    """Sequences, and what the trunk made of each of their T + 1 observations."""
 
     data: Sequences
-    core: tf.Tensor  # [T + 1, B, 256] float32
+    core: tf.Tensor  # [T + 1, B, core_size] float32
     log_policy: tf.Tensor  # [T + 1, B, A] float32
     values: tf.Tensor  # [T + 1, B] float32
 
     def first(self, count: int) -> "Unrolled":
         """The first `count` of the B sequences."""
-        if count == self.core.shape[1]:
-            return self
-        *timed, core_state = self.data
-        data = Sequences._make([*(field[:, :count] for field in timed), core_state[:count]])
-        return Unrolled(data, self.core[:, :count], self.log_policy[:, :count], self.values[:, :count])
+        return self if count == self.core.shape[1] else tf.nest.map_structure(lambda x: x[:, :count], self)
+
+
+class Stepped(NamedTuple):
+    """What the trunk made of one observation in each of B environments."""
+
+    core: tf.Tensor  # [B, core_size] float32
+    log_policy: tf.Tensor  # [B, A] float32
+    values: tf.Tensor  # [B] float32
+    state: tf.Tensor  # [B, S] float32
+    activations: tuple[tf.Tensor, ...]  # the encoder's
 
 
 @dataclass(frozen=True)
 class Network:
     weights: Weights
     options: UnrealOptions
-    action_count: int
-    inputs: NetworkOptions = NetworkOptions()  # noqa: RUF009
-
-    def convolve(self, frames: tf.Tensor, known: Convolved | None = None) -> Convolved:
-        """[..., 84, 84, 3] uint8. `known` is what these weights made of the same frames, so that it is not redone."""
-        x = _levels(tf.reshape(frames, [-1]), 127.5 * self.inputs.centre_frames, self.weights.dtype)
-        kernel, bias = kernel_and_bias(self.weights, "encoder/conv1", [8, 8, 3, 16], self._encoder_gain)
-        scale = (2 if self.inputs.centre_frames else 1) / 255  # applied to the kernel, which is far smaller
-        first = conv_relu(tf.reshape(x, [-1, *FRAME_SHAPE]), scale * kernel, bias, known and known.first)
-        kernel, bias = kernel_and_bias(self.weights, "encoder/conv2", [4, 4, 16, 32], self._encoder_gain)
-        return Convolved(first, conv_relu(first, kernel, bias, known and known.second))
-
-    def encode(self, maps: tf.Tensor) -> tf.Tensor:
-        """[N, 2592] -> [N, 256]"""
-        return tf.nn.relu(dense(self.weights, "encoder/dense", maps, FEATURES, self._encoder_gain))
-
-    def recur(
-        self, maps: tf.Tensor, last_actions: tf.Tensor, last_rewards: tf.Tensor, state: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """[T x B, 2592] maps, [T, B] actions and rewards, [B, 512] state -> [T, B, 256] outputs, last state"""
-        continues = tf.cast(tf.not_equal(last_actions, NO_ACTION), tf.float32)
-        past = tf.concat([tf.one_hot(last_actions, self.action_count), (last_rewards * continues)[..., None]], -1)
-        past = tf.cast(tf.reshape(past, [-1, self.action_count + 1]), self.weights.dtype)
-        inputs = tf.concat([self.encode(maps), past], 1)
-        start = uniform((inputs.shape[1] + CORE_SIZE) ** -0.5)  # the fan-in counts the recurrent inputs too
-        kernel = self.weights.get("core/kernel", [inputs.shape[1], 4 * CORE_SIZE], start)
-        gate_inputs = tf.nn.bias_add(inputs @ kernel, self.weights.get("core/bias", [4 * CORE_SIZE], start))
-        gate_inputs = tf.reshape(tf.cast(gate_inputs, tf.float32), [*last_actions.shape, 4 * CORE_SIZE])
-        recurrent_kernel = self.weights.get("core/recurrent_kernel", [CORE_SIZE, 4 * CORE_SIZE], start)
-        return lstm(gate_inputs, recurrent_kernel, state, continues)
-
-    def head(self, name: str, core: tf.Tensor, width: int, bias: Initializer | None = None) -> tf.Tensor:
-        """A dense layer in float32, since advantages are small differences of values: [..., 256] -> [..., width]"""
-        x = dense(self.weights.float32, name, tf.reshape(core, [-1, CORE_SIZE]), width, bias=bias)
-        return tf.reshape(x, [*core.shape[:-1], width])
-
-    def log_policy(self, core: tf.Tensor) -> tf.Tensor:
-        return tf.nn.log_softmax(self.head("policy", core, self.action_count))
-
-    def feature_map(self, name: str, x: tf.Tensor) -> tf.Tensor:
-        """The first layer of a decoder: [..., inputs] -> [N, 9, 9, 32]"""
-        x = tf.cast(tf.reshape(x, [-1, x.shape[-1]]), self.weights.dtype)
-        return tf.reshape(tf.nn.relu(dense(self.weights, name, x, MAP_SIZE)), [-1, *MAP_SHAPE])
-
-    def unroll(self, batches: Sequence[Sequences], known: Convolved | None = None) -> list[Unrolled]:
-        """One pass of the trunk over batches of the same shape, side by side. `known` is of the first."""
-        length, count = batches[0].last_actions.shape
-        convolved = [self.convolve(batches[0].frames, known), *(self.convolve(data.frames) for data in batches[1:])]
-        maps = tf.concat([tf.reshape(batch.maps, [length, count, MAP_SIZE]) for batch in convolved], 1)
-        core, _ = self.recur(
-            tf.reshape(maps, [-1, MAP_SIZE]),
-            tf.concat([data.last_actions for data in batches], 1),
-            tf.concat([data.last_rewards for data in batches], 1),
-            tf.concat([data.core_state for data in batches], 0),
-        )
-        outputs = (core, self.log_policy(core), self.head("value", core, 1)[..., 0])
-        parts = [tf.split(output, len(batches), 1) for output in outputs]
-        return [Unrolled(*fields) for fields in zip(batches, *parts, strict=True)]
+    input_options: NetworkOptions
+    spec: EnvironmentSpec
 
     @property
-    def _encoder_gain(self) -> float:
-        return math.sqrt(6) if self.inputs.he_encoder else 1.0
+    def action_count(self) -> int:
+        return self.spec.action_count
+
+    @property
+    def state_size(self) -> int:
+        return self._core.state_size(self.options.core_size)
+
+    def step(
+        self, observations: Observations, last_actions: tf.Tensor, last_rewards: tf.Tensor, state: tf.Tensor
+    ) -> Stepped:
+        """For acting: every argument is [B, ...]."""
+        encoded = self.encode(observations)
+        core, state = self._recur(self.features(encoded.parts)[None], last_actions[None], last_rewards[None], state)
+        core = tf.squeeze(core, 0)
+        log_policy = self._log_policy(core, self.legal_actions(observations))
+        return Stepped(core, log_policy, self._values(core), state, encoded.activations)
+
+    def unroll(self, batches: Sequence[Sequences], known: Sequence[tf.Tensor] = ()) -> list[Unrolled]:
+        """One pass over batches of the same length, side by side. `known` are the first one's encoder activations."""
+        length, counts = batches[0].last_actions.shape[0], [data.last_actions.shape[1] for data in batches]
+
+        def side_by_side(*tensors: tf.Tensor) -> tf.Tensor:
+            return tf.concat(tensors, 1)
+
+        def encoded(data: Sequences) -> dict[str, tf.Tensor]:
+            parts = self.encode(merge_leading(data.observations), merge_leading(known) if data is batches[0] else ())
+            return {name: tf.reshape(x, [length, -1, x.shape[1]]) for name, x in parts.parts.items()}
+
+        features = self.features(merge_leading(tf.nest.map_structure(side_by_side, *map(encoded, batches))))
+        pasts = [(data.last_actions, data.last_rewards, data.core_state, data.legal) for data in batches]
+        last_actions, last_rewards, state, legal = tf.nest.map_structure(side_by_side, *pasts)
+        core, _ = self._recur(tf.reshape(features, [length, sum(counts), -1]), last_actions, last_rewards, state[0])
+        outputs = [tf.split(x, counts, 1) for x in (core, self._log_policy(core, legal), self._values(core))]
+        return [Unrolled(*fields) for fields in zip(batches, *outputs, strict=True)]
+
+    def encode(self, observations: Observations, known: Sequence[tf.Tensor] = ()) -> Encoded:
+        """[N, ...] observations, up to the encoder's dense layer."""
+        return encode(self.weights, "encoder", self.input_options, self.spec, observations, known)
+
+    def features(self, parts: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        """That dense layer: [N, encoder_size]"""
+        return join(self.weights, "encoder/dense", parts, self.options.encoder_size, encoder_gain(self.input_options))
+
+    def legal_actions(self, observations: Observations) -> Any:
+        """[..., A] bool, or () where every action is always legal."""
+        return tf.not_equal(observations[self.spec.action_mask], 0) if self.spec.action_mask else ()
+
+    def scaled_rewards(self, rewards: tf.Tensor) -> tf.Tensor:
+        """The environment's rewards on the scale that is learnt."""
+        if self.spec.clip_rewards:
+            return tf.clip_by_value(rewards, -1, 1)
+        if self.input_options.normalise_rewards:
+            return rewards / ReturnSize(self.weights).value()
+        return rewards * self.spec.reward_scale
+
+    def head(self, name: str, core: tf.Tensor, width: int, bias: Initializer | None = None) -> tf.Tensor:
+        """A dense layer in float32, since advantages are small differences of values: [..., inputs] -> [..., width]"""
+        return dense(self.weights.float32, name, core, width, bias=bias)
+
+    def feature_map(self, name: str, x: tf.Tensor, side: int) -> tf.Tensor:
+        """The first layer of a decoder: [..., inputs] -> [N, side, side, 32]"""
+        x = tf.cast(tf.reshape(x, [-1, x.shape[-1]]), self.weights.dtype)
+        x = dense(self.weights, name, x, side * side * MAP_CHANNELS)
+        return tf.reshape(tf.nn.relu(x), [-1, side, side, MAP_CHANNELS])
+
+    @property
+    def _core(self) -> ModuleType:
+        return importlib.import_module(f"model.cores.{self.options.core}")
+
+    def _recur(
+        self, features: tf.Tensor, last_actions: tf.Tensor, last_rewards: tf.Tensor, state: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """All but the [B, S] state are [T, B, ...]."""
+        continues = tf.cast(tf.not_equal(last_actions, EPISODE_START), tf.float32)
+        past = [tf.one_hot(last_actions, self.action_count), (self.scaled_rewards(last_rewards) * continues)[..., None]]
+        inputs = tf.concat([features, tf.cast(tf.concat(past, -1), features.dtype)], -1)
+        return self._core.unroll(self.weights, inputs, state, continues, self.options.core_size)
+
+    def _log_policy(self, core: tf.Tensor, legal: Any) -> tf.Tensor:
+        return tf.nn.log_softmax(bar_illegal(self.head("policy", core, self.action_count), legal))
+
+    def _values(self, core: tf.Tensor) -> tf.Tensor:
+        return tf.squeeze(self.head("value", core, 1), -1)
 
 
-@fused
-def _levels(pixels: tf.Tensor, zero: float, dtype: tf.DType) -> tf.Tensor:
-    """uint8 pixels, less `zero`, as floats."""
-    x = tf.cast(pixels, tf.float32) - zero
-    if dtype == tf.float32:
-        return x
-    # They all fit bfloat16 exactly, so its bits are float32's upper half. A cast would spend its time on rounding.
-    return tf.bitcast(tf.cast(tf.bitwise.right_shift(tf.bitcast(x, tf.int32), 16), tf.int16), tf.bfloat16)
+def bar_illegal(per_action: tf.Tensor, legal: Any) -> tf.Tensor:
+    """Makes the entries of illegal actions lose to all others. `legal` is (), or has the first axes of `per_action`."""
+    if isinstance(legal, tuple):
+        return per_action
+    return tf.where_v2(legal[(..., *[None] * (per_action.shape.rank - legal.shape.rank))], per_action, ILLEGAL)
+
+
+def merge_leading(tensors: Any) -> Any:
+    """A nest of [M, N, ...] -> [M x N, ...]"""
+    return tf.nest.map_structure(lambda x: tf.reshape(x, [-1, *x.shape[2:]]), tensors)

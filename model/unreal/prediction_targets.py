@@ -1,16 +1,17 @@
-"""The things that the predictor can be asked for: the next frame, its change, or its encoding."""
+"""The things that the predictor can be asked for: the next frame, its change, a small copy, or its encoding."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import tensorflow.compat.v1 as tf
 
 from model.convolutions import transposed_conv
-from model.fusion import fused
 from model.layers import dense, kernel_and_bias
-from model.unreal.batches import FRAME_SHAPE
-from model.unreal.network import FEATURES, Network
+from model.unreal.batches import Sequences
+from model.unreal.network import MAP_CHANNELS, Network, merge_leading
+from model.unreal.pictures import thumbnails, unit_pixels
 from model.weights import Initializer, Weights
 
 Activation = Callable[[tf.Tensor], tf.Tensor]
@@ -27,65 +28,60 @@ class Target:
     side_effects: Sequence[Callable[[], tf.Operation]] = ()
 
 
-def pixels(network: Network, frames: tf.Tensor) -> Target:
-    x = _unit_pixels(frames)
+def pixels(network: Network, data: Sequences) -> Target:
+    x, shape = unit_pixels(data.frames), data.frames.shape[2:]
     return Target(
         truth=x[1:],
         copy_errors=_step_errors(x),
-        decode=lambda inputs: _decode_frame(network, "pixel_prediction", inputs),
+        decode=lambda inputs: _decode_frame(network, "pixel_prediction", inputs, *shape[1:]),
         activation=tf.sigmoid,
-        picture=lambda flat: tf.reshape(flat, [-1, *FRAME_SHAPE]),
+        picture=lambda flat: tf.reshape(flat, [-1, *shape]),
     )
 
 
-def change(network: Network, frames: tf.Tensor) -> Target:
-    x = _unit_pixels(frames)
+def change(network: Network, data: Sequences) -> Target:
+    x, shape = unit_pixels(data.frames), data.frames.shape[2:]
     return Target(
         truth=x[1:] - x[:-1],
         copy_errors=_step_errors(x),
-        decode=lambda inputs: _decode_frame(network, "change_prediction", inputs),
+        decode=lambda inputs: _decode_frame(network, "change_prediction", inputs, *shape[1:]),
         activation=tf.tanh,
-        picture=lambda flat: tf.reshape(0.5 + flat / 2, [-1, *FRAME_SHAPE]),
+        picture=lambda flat: tf.reshape(0.5 + flat / 2, [-1, *shape]),
     )
 
 
-def features(network: Network, frames: tf.Tensor) -> Target:
-    """The encoding by a slow copy of the encoder, standardised so that shrinking it cannot lower the error."""
-    slow = SlowWeights(network.weights)
-    encoder = dataclasses.replace(network, weights=slow)
-    x = encoder.encode(encoder.convolve(frames).maps)
-    x = tf.reshape(tf.cast(x, tf.float32), [*frames.shape[:2], FEATURES])
-    mean, variance = tf.nn.moments(x, [2], keep_dims=True)
-    x = tf.stop_gradient((x - mean) * tf.rsqrt(variance + 1e-8))
-
-    def decode(inputs: tf.Tensor) -> tf.Tensor:
-        inputs = tf.cast(inputs, network.weights.dtype)
-        hidden = tf.nn.relu(dense(network.weights, "feature_prediction/hidden", inputs, 2 * FEATURES))
-        return dense(network.weights, "feature_prediction/output", hidden, FEATURES)
-
+def thumbnail(network: Network, data: Sequences) -> Target:
+    small = thumbnails(data.frames)
+    x = tf.reshape(small, [*small.shape[:2], -1])
     return Target(
         truth=x[1:],
         copy_errors=_step_errors(x),
-        decode=decode,
+        decode=lambda inputs: _decode_vector(network, "thumbnail_prediction", inputs, x.shape[2]),
+        activation=tf.sigmoid,
+        picture=lambda flat: tf.reshape(flat, [-1, *small.shape[2:]]),
+    )
+
+
+def features(network: Network, data: Sequences) -> Target:
+    """The encoding by a slow copy of the encoder, standardised so that shrinking it cannot lower the error."""
+    slow = SlowWeights(network.weights)
+    encoder = dataclasses.replace(network, weights=slow)
+    x = encoder.features(encoder.encode(merge_leading(data.observations)).parts)
+    x = tf.reshape(tf.cast(x, tf.float32), [*data.last_actions.shape, -1])
+    mean, variance = tf.nn.moments(x, [2], keep_dims=True)
+    x = tf.stop_gradient((x - mean) * tf.rsqrt(variance + 1e-8))
+    return Target(
+        truth=x[1:],
+        copy_errors=_step_errors(x),
+        decode=lambda inputs: _decode_vector(network, "feature_prediction", inputs, x.shape[2]),
         activation=tf.identity,
-        picture=lambda flat: tf.reshape(tf.sigmoid(flat), [-1, 16, 16, 1]),
+        picture=lambda flat: _as_rows(tf.sigmoid(flat)),
         metrics={"feature_spread": tf.reduce_mean(tf.math.reduce_std(x, [0, 1]))},
         side_effects=[lambda: slow.follow(network.options.slow_encoder_rate)],
     )
 
 
-TARGETS = {"pixels": pixels, "change": change, "features": features}
-
-
-def squared_errors(decoded: tf.Tensor, target: Target) -> tf.Tensor:
-    """[T, B, size] -> [T, B], summed. Written out to pass over the frames three times, not seven."""
-
-    @tf.custom_gradient
-    def errors(decoded: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
-        misses, slopes = _misses_and_slopes(decoded, tf.stop_gradient(target.truth), target.activation)
-        return _squared_norms(misses), lambda upstream: _scaled_rows(slopes, upstream)
-
-    return errors(decoded)
+TARGETS = {"pixels": pixels, "change": change, "thumbnail": thumbnail, "features": features}
 
 
 class SlowWeights(Weights):
@@ -102,39 +98,41 @@ class SlowWeights(Weights):
 
     def follow(self, rate: float) -> tf.Operation:
         sources = self.store.variables
-        return tf.group([tf.assign_add(slow, rate * (sources[name] - slow)) for name, slow in self._averages.items()])
+        return tf.group(
+            [
+                tf.assign_add(slow, rate * (sources[name] - slow), use_locking=True)
+                for name, slow in self._averages.items()
+            ]
+        )
 
 
-def _decode_frame(network: Network, scope: str, inputs: tf.Tensor) -> tf.Tensor:
-    """[N, inputs] -> [N, 84, 252]"""
-    x = network.feature_map(f"{scope}/map", inputs)
-    x = transposed_conv(x, *kernel_and_bias(network.weights, f"{scope}/deconv1", [4, 4, 32, 32]), relu=True)
-    x = transposed_conv(x, *kernel_and_bias(network.weights, f"{scope}/deconv2", [4, 4, 32, 32]), relu=True)
-    x = transposed_conv(x, *kernel_and_bias(network.weights, f"{scope}/deconv3", [4, 4, 32, 3]))
-    return tf.slice(tf.reshape(x, [-1, 86, 86 * 3]), [0, 1, 3], [-1, 84, 84 * 3])  # SAME is VALID less its border
+def _decode_frame(network: Network, scope: str, inputs: tf.Tensor, size: int, channels: int) -> tf.Tensor:
+    """[N, inputs] -> [N, size, size x channels]. A map of side m grows to 8m + 14, and loses its border."""
+    x = network.feature_map(f"{scope}/map", inputs, math.ceil((size - 12) / 8))
+    for name, width in (("deconv1", MAP_CHANNELS), ("deconv2", MAP_CHANNELS), ("deconv3", channels)):
+        kernel, bias = kernel_and_bias(network.weights, f"{scope}/{name}", [4, 4, MAP_CHANNELS, width])
+        x = transposed_conv(x, kernel, bias, relu=name != "deconv3")
+    rows = tf.reshape(x, [-1, x.shape[1], x.shape[2] * channels])
+    return tf.slice(rows, [0, 1, channels], [-1, size, size * channels])
 
 
-@fused
-def _unit_pixels(frames: tf.Tensor) -> tf.Tensor:
-    return tf.cast(tf.reshape(frames, [*frames.shape[:2], -1]), tf.float32) * (1 / 255)
+def _decode_vector(network: Network, scope: str, inputs: tf.Tensor, size: int) -> tf.Tensor:
+    """[N, inputs] -> [N, size]"""
+    weights, width = network.weights, 2 * network.options.encoder_size
+    hidden = tf.nn.relu(dense(weights, f"{scope}/hidden", tf.cast(inputs, weights.dtype), width))
+    return dense(weights, f"{scope}/output", hidden, size)
+
+
+def _as_rows(flat: tf.Tensor) -> tf.Tensor:
+    """[N, size] -> [N, H, W, 1], as near a square as fits."""
+    height = max(rows for rows in range(1, math.isqrt(flat.shape[1]) + 1) if flat.shape[1] % rows == 0)
+    return tf.reshape(flat, [-1, height, flat.shape[1] // height, 1])
 
 
 def _step_errors(x: tf.Tensor) -> tf.Tensor:
-    return _squared_norms(x[1:] - x[:-1])
+    return squared_norms(x[1:] - x[:-1])
 
 
-def _squared_norms(x: tf.Tensor) -> tf.Tensor:
+def squared_norms(x: tf.Tensor) -> tf.Tensor:
     rows = tf.expand_dims(x, -2)
     return tf.matmul(rows, rows, transpose_b=True)[..., 0, 0]
-
-
-@fused
-def _misses_and_slopes(decoded: tf.Tensor, truth: tf.Tensor, activation: Activation) -> tuple[tf.Tensor, tf.Tensor]:
-    """The guess minus the truth, and the derivative of its square."""
-    misses = activation(tf.cast(decoded, tf.float32)) - truth
-    return misses, tf.gradients(misses, decoded, 2 * misses)[0]
-
-
-@fused
-def _scaled_rows(x: tf.Tensor, scales: tf.Tensor) -> tf.Tensor:
-    return tf.cast(tf.cast(x, tf.float32) * scales[..., None], x.dtype)

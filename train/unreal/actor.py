@@ -1,62 +1,105 @@
-"""Steps a batch of environments through a network, one frame at a time."""
+"""Steps a batch of environments through a local network, and returns what happened."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from model.unreal.batches import CORE_SIZE, FRAME_SHAPE
-from model.unreal.network import Convolved, Network
-from train.runtime import Runtime, positional
+from environment.episodes import Episode, EpisodeTracker
+from environment.interface import Environments
+from model.unreal.batches import EPISODE_START, Sequences, observation_specs
+from train.unreal.local_network import LocalNetwork
+from train.unreal.trajectory import Trajectory, allocate
 
 
 class Actor:
-    """With `remembered_steps`, it keeps its convolutions for the update, which must follow after that many steps."""
+    """Episodes and the core's state carry on from one rollout to the next."""
 
-    def __init__(self, runtime: Runtime, network: Network, count: int, remembered_steps: int = 0) -> None:
-        self._network, self._remembered_steps = network, remembered_steps
+    def __init__(
+        self, local: LocalNetwork, environments: Environments, random: np.random.Generator, keep_activations: bool
+    ) -> None:
+        self._local, self._environments, self._random = local, environments, random
+        network, count = local.network, environments.count
+        self.tracker = EpisodeTracker(count, network.spec.counters)
+        self._steps, self._keep_activations = network.options.local_t_max, keep_activations
+        self._specs = Sequences.specs(network.spec, network.state_size, self._steps, count)
         # Each array that enters or leaves the graph costs time with the GIL, so the small ones travel as one.
-        self._widths = [1, 1, 2 * CORE_SIZE, network.action_count]
-        inputs = [(np.uint8, [count, *FRAME_SHAPE]), (np.float32, [count, sum(self._widths)])]
-        self._step = runtime.function(self._build_step, *positional(inputs))
+        self._widths = [1, 1, network.state_size, network.action_count]
+        self._act = local.runtime.function(
+            self._build_step, observation_specs(network.spec, count), tf.TensorSpec([count, sum(self._widths)])
+        )
+        self._observations = environments.reset()
+        self._last_actions, self._last_rewards = np.full(count, EPISODE_START), np.zeros(count)
+        self._state = np.zeros((count, network.state_size))
 
-    def __call__(
+    def roll_out(self) -> tuple[Trajectory, list[Episode]]:
+        """The next --local_t_max steps of every environment, and the episodes that ended in them."""
+        spec, frames, episodes = self._local.network.spec, self._specs.last_actions.shape, []
+        extras = (tf.TensorSpec([*frames, self._state.shape[1]]), tf.TensorSpec(frames), self.activation_specs)
+        data, (states, values, activations) = allocate((self._specs, extras))
+        data.rewards[:] = data.final_values[:] = 0
+        data.core_state[0] = states[0] = self._state
+        data.last_actions[0], data.last_rewards[0] = self._last_actions, self._last_rewards
+
+        # From this generator, so that a seed fixes the actions.
+        for t, noise in enumerate(self._random.gumbel(size=(*frames, spec.action_count))):
+            seen = self._record_observations(data, t)
+            results, kept = self._evaluate(seen, data.last_actions[t], data.last_rewards[t], states[t], noise)
+            values[t] = results[:, 2]
+            for store, layer in zip(activations, kept, strict=True):
+                store[t] = layer
+            if t == self._steps:  # the last observation only lends its value
+                break
+            data.actions[t], data.log_probabilities[t], states[t + 1] = results[:, 0], results[:, 1], results[:, 3:]
+            actions = data.actions[t]
+            step = self._environments.step(actions)
+            episodes += self.tracker.add(actions, step)
+            self._observations = step.observations
+            data.terminated[t], data.truncated[t] = step.terminated, step.truncated
+            data.last_actions[t + 1] = np.where(step.ended, EPISODE_START, actions)
+            data.last_rewards[t + 1] = step.rewards
+            if step.final_observations is not None:
+                last = {name: np.ascontiguousarray(x) for name, x in spec.split(step.final_observations).items()}
+                results, _ = self._evaluate(last, actions, step.rewards, states[t + 1], noise)
+                data.final_values[t] = np.where(step.truncated, results[:, 2], 0)
+
+        if spec.action_mask:
+            data.legal[:] = data.observations[spec.action_mask]
+        self._last_actions, self._last_rewards, self._state = data.last_actions[-1], data.last_rewards[-1], states[-1]
+        return Trajectory(data, states, values, self._local.version, activations), episodes
+
+    def _record_observations(self, data: Sequences, t: int) -> dict[str, np.ndarray]:
+        spec = self._local.network.spec
+        for name, part in spec.split(self._observations).items():
+            data.observations[name][t] = part
+        if spec.labels:
+            for name, label in self._environments.labels().items():
+                data.labels[name][t] = label
+        return {name: part[t] for name, part in data.observations.items()}
+
+    def _evaluate(
         self,
-        frames: np.ndarray,  # [B, 84, 84, 3] uint8
+        observations: Mapping[str, np.ndarray],
         last_actions: np.ndarray,  # [B]
         last_rewards: np.ndarray,  # [B]
-        state: np.ndarray,  # [B, 512]
-        noise: np.ndarray,  # [B, A] Gumbel; from the caller's generator, so that a seed fixes the actions
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """[B] int32 actions, their [B] log probabilities, and the [B, 512] state after the step."""
+        state: np.ndarray,  # [B, S]
+        noise: np.ndarray,  # [B, A] Gumbel
+    ) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+        """[B, 3 + S] columns of the action, its log probability, the value and the next state; and activations."""
         columns = (last_actions[:, None], last_rewards[:, None], state, noise)
-        results = self._step(frames, np.concatenate(columns, 1, dtype=np.float32))
-        return results[:, 0].astype(np.int32), results[:, 1], results[:, 2:]
+        return self._act(observations, np.concatenate(columns, 1, dtype=np.float32))
 
-    def convolutions(self, next_frames: tf.Tensor) -> Convolved:
-        """Those of the remembered steps and of the frames that followed, time first. Running this forgets them."""
-        with tf.control_dependencies([self._memory.enqueue(self._network.convolve(next_frames))]):
-            layers = self._memory.dequeue_many(self._remembered_steps + 1)
-        return Convolved._make(tf.reshape(layer, [-1, *layer.shape[2:]]) for layer in layers)
-
-    def _build_step(self, frames: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
-        network = self._network
+    def _build_step(self, observations: Mapping[str, tf.Tensor], columns: tf.Tensor) -> tuple[tf.Tensor, tuple]:
+        network = self._local.network
         last_actions, last_rewards, state, noise = tf.split(columns, self._widths, 1)
-        last_actions, last_rewards = (
-            tf.reshape(tf.cast(last_actions, tf.int32), [1, -1]),
-            tf.reshape(last_rewards, [1, -1]),
+        step = network.step(
+            observations, tf.cast(tf.squeeze(last_actions, 1), tf.int32), tf.squeeze(last_rewards, 1), state
         )
-        convolved = network.convolve(frames)
-        core, state = network.recur(convolved.maps, last_actions, last_rewards, state)
-        log_policy = network.log_policy(tf.reshape(core, [-1, CORE_SIZE]))
-        actions = tf.argmax(log_policy + noise, 1)
-        log_probabilities = tf.reduce_sum(log_policy * tf.one_hot(actions, network.action_count), 1)
-        effects = []
-        if self._remembered_steps:
-            dtypes, shapes = [layer.dtype for layer in convolved], [layer.shape for layer in convolved]
-            self._memory = tf.FIFOQueue(self._remembered_steps + 1, dtypes, shapes)
-            effects.append(self._memory.enqueue(convolved))
-        with tf.control_dependencies(effects):
-            return tf.concat([tf.stack([tf.cast(actions, tf.float32), log_probabilities], 1), state], 1)
-
-
-def gumbel(random: np.random.Generator, *shape: int) -> np.ndarray:
-    return random.gumbel(size=shape).astype(np.float32)
+        actions = tf.argmax(step.log_policy + noise, 1)
+        log_probabilities = tf.reduce_sum(step.log_policy * tf.one_hot(actions, network.action_count), 1)
+        results = tf.concat(
+            [tf.stack([tf.cast(actions, tf.float32), log_probabilities, step.values], 1), step.state], 1
+        )
+        kept = step.activations if self._keep_activations else ()
+        self.activation_specs = tuple(tf.TensorSpec([self._steps + 1, *x.shape], x.dtype) for x in kept)
+        return results, kept

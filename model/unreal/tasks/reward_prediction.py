@@ -1,10 +1,10 @@
-"""Reward prediction: from three frames, whether the next reward is zero, positive or negative."""
+"""Reward prediction: from three observations, whether the next reward is zero, positive or negative."""
 
 import tensorflow.compat.v1 as tf
 
+from model.encoding import join
 from model.layers import dense
-from model.unreal.batches import WINDOW
-from model.unreal.network import MAP_SIZE
+from model.unreal.network import merge_leading
 from model.unreal.task import Batch, Context, TaskOutput
 
 BATCH = Batch.REWARD_WINDOWS
@@ -12,8 +12,9 @@ BATCH = Batch.REWARD_WINDOWS
 
 def build(context: Context) -> TaskOutput:
     network, windows = context.network, context.reward_windows
-    maps = tf.reshape(network.convolve(windows.frames).maps, [-1, WINDOW * MAP_SIZE])
-    hidden = tf.nn.relu(dense(network.weights, "reward_prediction/hidden", maps, 128))
+    parts = network.encode(merge_leading(windows.observations)).parts
+    parts = {name: tf.reshape(x, [windows.valid.shape[0], -1]) for name, x in parts.items()}
+    hidden = join(network.weights, "reward_prediction/hidden", parts, 128, gain=1.0)
     logits = tf.cast(dense(network.weights, "reward_prediction/logits", hidden, 3), tf.float32)
     classes = tf.cast(windows.rewards > 0, tf.int32) + 2 * tf.cast(windows.rewards < 0, tf.int32)
     losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=classes, logits=logits)

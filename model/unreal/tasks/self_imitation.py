@@ -10,5 +10,5 @@ BATCH = Batch.REPLAY
 
 def build(context: Context) -> TaskOutput:
     data, _, log_policy, values = context.replay
-    advantages = tf.nn.relu(returns(data.rewards, values, data, context.gamma) - values[:-1])
+    advantages = tf.nn.relu(returns(values, data, context.gamma) - values[:-1])
     return TaskOutput(policy_gradient_loss(log_policy, advantages, data))

@@ -1,6 +1,8 @@
 """Value replay: the value loss again, on replayed sequences."""
 
-from model.unreal.returns import l2, returns
+import tensorflow.compat.v1 as tf
+
+from model.unreal.returns import returns
 from model.unreal.task import Batch, Context, TaskOutput
 
 BATCH = Batch.REPLAY
@@ -8,4 +10,4 @@ BATCH = Batch.REPLAY
 
 def build(context: Context) -> TaskOutput:
     data, _, _, values = context.replay
-    return TaskOutput(l2(returns(data.rewards, values, data, context.gamma) - values[:-1], data))
+    return TaskOutput(tf.nn.l2_loss(returns(values, data, context.gamma) - values[:-1]))

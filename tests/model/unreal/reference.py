@@ -32,50 +32,69 @@ def deconv(x, kernel):
     return out
 
 
-def n_step_return(t, rewards, values, terminated, truncated, gamma):
+def n_step_return(t, rewards, values, terminated, truncated, final_values, gamma):
     total, discount = 0.0, 1.0
     for k in range(t, len(rewards)):
-        if truncated[k]:
-            return total + discount * values[k]
         total = total + discount * rewards[k]
+        discount *= gamma
         if terminated[k]:
             return total
-        discount *= gamma
+        if truncated[k]:
+            return total + discount * final_values[k]
     return total + discount * values[-1]
 
 
-def lambda_return(t, rewards, values, terminated, truncated, gamma, trace):
+def lambda_return(t, rewards, values, terminated, truncated, final_values, gamma, trace):
     """The weighted mean of the n-step returns, the longest taking the weight that is left."""
     longest = len(rewards) - t
     return sum(
         trace ** (n - 1)
         * (1 if n == longest else 1 - trace)
-        * n_step_return(t, rewards[: t + n], values[: t + n + 1], terminated, truncated, gamma)
+        * n_step_return(t, rewards[: t + n], values[: t + n + 1], terminated, truncated, final_values, gamma)
         for n in range(1, longest + 1)
     )
 
 
-def v_trace(s, rewards, values, terminated, truncated, gamma, ratios):
+def q_target(t, rewards, best, terminated, truncated, gamma):
+    """It stops short of a timed-out step, whose next frame is unknown."""
+    end = next((k for k in range(t, len(rewards)) if truncated[k]), len(rewards))
+    return n_step_return(t, rewards[:end], best[: end + 1], terminated, truncated, None, gamma)
+
+
+def v_trace(s, rewards, values, terminated, truncated, final_values, gamma, ratios):
     """Equation 1 of Espeholt et al. 2018."""
     target = values[s]
     for t in range(s, len(rewards)):
-        if truncated[t]:
-            break
-        error = rewards[t] + (0 if terminated[t] else gamma * values[t + 1]) - values[t]
-        target = target + gamma ** (t - s) * np.prod(ratios[s:t]) * ratios[t] * error
-        if terminated[t]:
+        following = 0 if terminated[t] else final_values[t] if truncated[t] else values[t + 1]
+        target = target + gamma ** (t - s) * np.prod(ratios[s : t + 1]) * (rewards[t] + gamma * following - values[t])
+        if terminated[t] or truncated[t]:
             break
     return target
 
 
 def pixel_change(before, after):
-    return np.abs(after / 255 - before / 255)[2:82, 2:82].reshape(20, 4, 20, 4, 3).mean((1, 3, 4))
+    cells = len(before) // 4 - 1
+    start = (len(before) - 4 * cells) // 2
+    change = np.abs(after / 255 - before / 255)[start : start + 4 * cells, start : start + 4 * cells]
+    return change.reshape(cells, 4, cells, 4, 3).mean((1, 3, 4))
+
+
+def thumbnail(frame):
+    side = len(frame) // 8
+    start = (len(frame) - 8 * side) // 2
+    return frame[start : start + 8 * side, start : start + 8 * side].reshape(8, side, 8, side, -1).mean((1, 3)) / 255
+
+
+def as_map(x):
+    side = round((len(x) / 32) ** 0.5)
+    return relu(x).reshape(side, side, 32)
 
 
 class Reference:
-    def __init__(self, state, options, gamma):
+    def __init__(self, state, config):
         self.w = {name.removeprefix("global/"): array.astype(float) for name, array in state.items()}
-        self.options, self.gamma = options, gamma
+        self.options, self.gamma, self.centred = config.agent, config.run.gamma, config.network.centre_frames
+        self.size = config.environment.frame_size
         self.one_hot = np.eye(len(self.w["policy/bias"]))
 
     def dense(self, name, x):
@@ -85,8 +104,9 @@ class Reference:
         return deconv(x, self.w[f"{name}/kernel"]) + self.w[f"{name}/bias"]
 
     def convolve(self, frame, scope="encoder"):
-        x = frame / 127.5 - 1 if self.options.centre_frames else frame / 255
+        x = frame / 127.5 - 1 if self.centred else frame / 255
         for layer, stride in (("conv1", 4), ("conv2", 2)):
+            x = np.pad(x, [(0, -len(x) % stride)] * 2 + [(0, 0)])
             x = relu(conv(x, self.w[f"{scope}/{layer}/kernel"], stride) + self.w[f"{scope}/{layer}/bias"])
         return x.ravel()
 
@@ -94,7 +114,7 @@ class Reference:
         return relu(self.dense(f"{scope}/dense", self.convolve(frame, scope)))
 
     def cores(self, data):
-        cell, output = np.split(data.core_state, 2)
+        cell, output = np.split(data.core_state[0], 2)
         for frame, action, reward in zip(data.frames, data.last_actions, data.last_rewards, strict=True):
             past = np.append(self.one_hot[action], reward)
             if action < 0:
@@ -106,9 +126,12 @@ class Reference:
             yield output
 
     def pixel_q(self, core):
-        x = relu(self.dense("pixel_change/map", core)).reshape(9, 9, 32)
+        x = as_map(self.dense("pixel_change/map", core))
         value, advantage = self.deconv("pixel_change/value", x), self.deconv("pixel_change/advantage", x)
-        return np.moveaxis(value + advantage - advantage.mean(2, keepdims=True), 2, 0)
+        if self.options.pixel_change_relu:
+            value, advantage = relu(value), relu(advantage)
+        cells = self.size // 4 - 1
+        return np.moveaxis(value + advantage - advantage.mean(2, keepdims=True), 2, 0)[:, :cells, :cells]
 
     def surprise_q(self, core):
         value, advantage = (self.dense(f"surprise_pursuit/{name}", core) for name in ("value", "advantage"))
@@ -117,9 +140,9 @@ class Reference:
         return self.options.surprise_q_scale * (value + advantage - advantage.mean())
 
     def decode(self, scope, x):
-        x = relu(self.dense(f"{scope}/map", x)).reshape(9, 9, 32)
+        x = as_map(self.dense(f"{scope}/map", x))
         x = relu(self.deconv(f"{scope}/deconv2", relu(self.deconv(f"{scope}/deconv1", x))))
-        return self.deconv(f"{scope}/deconv3", x)[1:-1, 1:-1]
+        return self.deconv(f"{scope}/deconv3", x)[1 : 1 + self.size, 1 : 1 + self.size]
 
     def prediction_errors(self, core, action, before, after):
         """Those of the predictor and of copying."""
@@ -128,6 +151,11 @@ class Reference:
             before, after = (self.encode(frame, "slow_encoder") for frame in (before, after))
             before, after = ((features - features.mean()) / features.std() for features in (before, after))
             guess = self.dense("feature_prediction/output", relu(self.dense("feature_prediction/hidden", x)))
+        elif self.options.prediction_target == "thumbnail":
+            before, after = thumbnail(before).ravel(), thumbnail(after).ravel()
+            guess = sigmoid(
+                self.dense("thumbnail_prediction/output", relu(self.dense("thumbnail_prediction/hidden", x)))
+            )
         else:
             before, after = before / 255, after / 255
             if self.options.prediction_target == "pixels":
@@ -148,13 +176,22 @@ class Sequence:
 
     def __init__(self, reference, batch, b):
         self.reference = reference
-        self.data = data = batch._make([*(field[:, b] for field in batch[:-1]), batch.core_state[b]])
+        self.data = data = batch.select(b)
         self.cores = list(reference.cores(data))
-        self.log_policy = [log_softmax(reference.dense("policy", core)) for core in self.cores]
+        self.legal = data.legal if len(data.legal) else np.ones((len(self.cores), len(reference.one_hot)), bool)
+        logits = [reference.dense("policy", core) for core in self.cores]
+        self.log_policy = [log_softmax(x) for x in np.where(self.legal, logits, -1e4)]
         self.values = [reference.dense("value", core)[0] for core in self.cores]
-        self.steps = [t for t in range(len(data.actions)) if not data.truncated[t]]
-        self.with_next_frame = [t for t in self.steps if not data.terminated[t]]
-        self.arguments = (data.rewards, self.values, data.terminated, data.truncated, reference.gamma)
+        self.steps = range(len(data.actions))
+        self.with_next_frame = [t for t in self.steps if not (data.terminated[t] or data.truncated[t])]
+        self.arguments = (
+            data.rewards,
+            self.values,
+            data.terminated,
+            data.truncated,
+            data.final_values,
+            reference.gamma,
+        )
 
     def log_probability(self, t):
         return self.log_policy[t][self.data.actions[t]]
@@ -163,10 +200,11 @@ class Sequence:
         """(target, Q) of each step that counts; `rewards` has only the steps that have a next frame."""
         data, q = self.data, [q_function(core) for core in self.cores]
         rewards = [rewards.get(t, 0) for t in range(len(data.actions))]
-        best = [values.max(0) for values in q]
+        best = [values[legal].max(0) for values, legal in zip(q, self.legal, strict=True)]
         return [
-            (n_step_return(t, rewards, best, data.terminated, data.truncated, gamma), q[t][data.actions[t]])
+            (q_target(t, rewards, best, data.terminated, data.truncated, gamma), q[t][data.actions[t]])
             for t in self.steps
+            if not data.truncated[t]
         ]
 
     def prediction_errors(self):

@@ -5,8 +5,11 @@ import pytest
 import tensorflow.compat.v1 as tf
 
 from model.convolutions import conv_relu, transposed_conv
-from model.unreal.lstm import lstm
-from model.unreal.network import _levels
+from model.cores import gru
+from model.cores.lstm import lstm
+from model.weights import Weights
+from tests.model.unreal.reference import sigmoid
+from train.runtime import Runtime
 
 
 def assert_same(ours, plain, *shapes):
@@ -44,13 +47,6 @@ def test_a_valid_transposed_convolution_less_its_border_is_the_same_padded_one()
     assert_same(lambda *inputs: transposed_conv(*inputs)[:, 1:-1, 1:-1], plain, (2, 5, 4, 7), (4, 4, 7, 3), (3,))
 
 
-@pytest.mark.parametrize("zero", [0.0, 127.5])
-def test_every_pixel_level_is_exact_in_bfloat16(zero):
-    with tf.Graph().as_default(), tf.Session() as session:
-        levels = session.run(_levels(tf.constant(np.arange(256, dtype=np.uint8)), zero, tf.bfloat16))
-    np.testing.assert_array_equal(levels.astype(np.float64), np.arange(256) - zero)
-
-
 def test_lstm_with_resets():
     continues = np.float32([[1, 0], [1, 1], [0, 1], [1, 1], [1, 0]])
     state = np.random.default_rng(1).normal(size=(2, 6)).astype(np.float32)
@@ -67,3 +63,19 @@ def test_lstm_with_resets():
     assert_same(
         lambda *inputs: lstm(*inputs, tf.constant(state), tf.constant(continues))[0], plain, (5, 2, 12), (3, 12)
     )
+
+
+def test_gru_with_resets():
+    random, runtime = np.random.default_rng(0), Runtime("cpu", "float32", 0)
+    inputs, state = random.normal(size=(3, 2, 5)).astype("f4"), random.normal(size=(2, 4)).astype("f4")
+    continues = np.float32([[1, 0], [1, 1], [0, 1]])
+    with runtime.building():
+        outputs, _ = gru.unroll(Weights(runtime.store, tf.float32), *map(tf.constant, (inputs, state, continues)), 4)
+    w, u, b = (
+        np.split(runtime.state()[f"global/core/{name}"], 3, -1) for name in ("kernel", "recurrent_kernel", "bias")
+    )
+    for x, keep, got in zip(inputs, continues, runtime.session.run(outputs), strict=True):
+        h = state * keep[:, None]
+        r, z = (sigmoid(x @ w[gate] + h @ u[gate] + b[gate]) for gate in (0, 1))
+        state = z * h + (1 - z) * np.tanh(x @ w[2] + b[2] + r * (h @ u[2]))
+        np.testing.assert_allclose(got, state, atol=1e-5)

@@ -1,78 +1,24 @@
 import numpy as np
 import pytest
-import tensorflow.compat.v1 as tf
 
-from config import configuration
-from model.unreal.batches import NO_ACTION, RewardWindows, Sequences
-from model.unreal.network import Network
-from model.unreal.objective import Objective
-from model.weights import Weights
 from tests.model.unreal import reference
-from train.runtime import Runtime
+from tests.model.unreal.cases import COUNT, STEPS, Case
 
-STEPS, COUNT, ACTIONS = 5, 3, 4
-EVERYTHING = {"use_surprise_pursuit": True, "use_replay_policy": True, "use_self_imitation": True}
+TINY = {"frame_size": 16}
 VARIANTS = {
     "default": {},
-    "literal": {"preset": "paper", "surprise_sign": -1.0},
-    "fast": {"preset": "fast", "prediction_share": 0.5},
-    "change": {"prediction_target": "change"},
-    "features": {"prediction_target": "features"},
+    "literal": {"preset": "paper", "surprise_sign": -1.0, "frame_size": 42},
+    "fast": {"preset": "fast", "prediction_share": 0.5, "frame_size": 33},
+    "change": {"prediction_target": "change", **TINY},
+    "thumbnail": {"prediction_target": "thumbnail", "frame_size": 27},
+    "features": {"prediction_target": "features", **TINY},
+    "masked": TINY,
 }
-
-
-def random_sequences(random):
-    """The first environment terminates inside the sequence, the second times out, the third does both at its ends."""
-    terminated, truncated = np.zeros((2, STEPS, COUNT), bool)
-    terminated[2, 0] = truncated[2, 1] = truncated[0, 2] = terminated[-1, 2] = True
-    actions = random.integers(ACTIONS, size=(STEPS + 1, COUNT), dtype=np.int32)
-    last_actions = actions.copy()
-    last_actions[1:][terminated | truncated] = NO_ACTION
-    return Sequences(
-        frames=random.integers(256, size=(STEPS + 1, COUNT, 84, 84, 3), dtype=np.uint8),
-        last_actions=last_actions,
-        last_rewards=random.normal(size=(STEPS + 1, COUNT)).astype(np.float32),
-        actions=actions[1:],
-        log_probabilities=np.log(random.uniform(0.1, 0.6, (STEPS, COUNT))).astype(np.float32),
-        terminated=terminated,
-        truncated=truncated,
-        core_state=random.normal(size=(COUNT, 512)).astype(np.float32),
-    )
-
-
-class Case:
-    def __init__(self, flags, precision="float32"):
-        random = np.random.default_rng(0)
-        config = configuration.resolve(EVERYTHING | flags)
-        self.options, self.rollout, self.replay = config.agent, random_sequences(random), random_sequences(random)
-        frames = random.integers(256, size=(4, 3, 84, 84, 3), dtype=np.uint8)
-        self.windows = RewardWindows(frames, np.float32([0, 2, -1, 1]), np.array([True, True, True, False]))
-        self.runtime = Runtime("cpu", precision, seed=0)
-        self.weights = Weights(self.runtime.store, self.runtime.dtype)
-        with self.runtime.building():
-            network = Network(self.weights, config.agent, ACTIONS)
-            batches = [Sequences._make(map(tf.constant, batch)) for batch in (self.rollout, self.replay)]
-            windows = RewardWindows._make(map(tf.constant, self.windows))
-            self.objective = Objective(network, config.run.gamma, *network.unroll(batches), windows)
-        # Wider than at the start of training, or every head would give nearly the same for all frames.
-        self.runtime.restore({name: 2 * array for name, array in self.runtime.state().items()})
-        self.metrics = self.runtime.session.run(self.objective.metrics)
-        self.gamma = config.run.gamma
-
-    def gradients(self, loss):
-        with self.runtime.building():
-            return self.runtime.session.run(self.weights.gradients(loss))
-
-    def through_reference(self):
-        self.reference = reference.Reference(self.runtime.state(), self.options, self.gamma)
-        self.rollouts = [reference.Sequence(self.reference, self.rollout, b) for b in range(COUNT)]
-        self.replays = [reference.Sequence(self.reference, self.replay, b) for b in range(COUNT)]
-        return self
 
 
 @pytest.fixture(scope="module", params=VARIANTS)
 def case(request):
-    return Case(VARIANTS[request.param]).through_reference()
+    return Case(VARIANTS[request.param], masked=request.param == "masked").through_reference()
 
 
 def close(expected):
@@ -90,7 +36,7 @@ def test_actor_critic(case):
     assert case.metrics["policy_loss"] == close(policy)
     assert case.metrics["value_loss_weighted"] == close(0.5 * value)
     assert case.metrics["entropy_loss_weighted"] == close(-case.options.entropy_beta * entropy)
-    assert case.metrics["entropy"] == close((entropy, STEPS * COUNT - 2))
+    assert case.metrics["entropy"] == close((entropy, STEPS * COUNT))
 
 
 def test_value_replay_and_self_imitation(case):
@@ -105,7 +51,9 @@ def test_replay_policy(case):
     for s in case.replays:
         ratios = np.minimum(1, np.exp([s.log_probability(t) for t in range(STEPS)] - s.data.log_probabilities))
         for t in s.steps:
-            future = 0 if s.data.terminated[t] else reference.v_trace(t + 1, *s.arguments, ratios)
+            future = (
+                reference.v_trace(t + 1, *s.arguments, ratios) if t in s.with_next_frame else s.data.final_values[t]
+            )
             loss -= s.log_probability(t) * ratios[t] * (s.data.rewards[t] + case.gamma * future - s.values[t])
     assert case.metrics["replay_policy_loss"] == close(loss)
 
@@ -120,7 +68,9 @@ def test_pixel_control(case):
 
 
 def test_reward_prediction(case):
-    losses = map(case.reference.reward_prediction_loss, case.windows.frames[:3], case.windows.rewards[:3])
+    losses = map(
+        case.reference.reward_prediction_loss, case.windows.observations["frame"][:3], case.windows.rewards[:3]
+    )
     assert case.metrics["reward_prediction_loss"] == close(sum(losses))
 
 
@@ -151,7 +101,7 @@ def test_surprise_trains_its_head_and_the_trunk_but_not_the_predictor(case):
 
 
 def test_targets_and_advantages_are_constants():
-    case = Case({})
+    case = Case(TINY)
     policy, value = (case.gradients(case.objective.metrics[name]) for name in ("policy_loss", "value_loss"))
     assert "global/value/bias" not in policy
     case.through_reference()
@@ -162,13 +112,13 @@ def test_targets_and_advantages_are_constants():
 @pytest.mark.parametrize("target", ["pixels", "change", "features"])
 def test_the_prediction_gradient_is_the_slope_of_its_loss(target):
     """End to end through the decoder, the LSTM and the encoder, against a finite difference of the reference."""
-    case = Case({"prediction_target": target})
+    case = Case({"prediction_target": target, **TINY})
     gradients, state = case.gradients(case.objective.metrics["pixel_prediction_loss"]), case.runtime.state()
     direction = {name: gradient / np.linalg.norm(gradient) ** 2 for name, gradient in gradients.items()}
 
     def loss(distance):
         moved = {name: array.astype(float) + distance * direction.get(name, 0) for name, array in state.items()}
-        model = reference.Reference(moved, case.options, case.gamma)
+        model = reference.Reference(moved, case.config)
         errors = [reference.Sequence(model, case.replay, b).prediction_errors() for b in range(COUNT)]
         return sum(error for by_step in errors for error, _ in by_step.values()) / 2
 
@@ -177,12 +127,12 @@ def test_the_prediction_gradient_is_the_slope_of_its_loss(target):
 
 
 def test_the_slow_encoder_follows_without_a_gradient():
-    case = Case({"prediction_target": "features"})
+    case = Case({"prediction_target": "features", **TINY})
     assert not any("slow" in name for name in case.gradients(case.objective.loss))
     name = "encoder/dense/kernel"
     before = case.runtime.state()
     np.testing.assert_array_equal(before[f"global/slow_{name}"], before[f"global/{name}"])
-    case.runtime.restore({f"global/{name}": before[f"global/{name}"] + 1})
+    case.runtime.restore(before | {f"global/{name}": before[f"global/{name}"] + 1})
     with case.runtime.building():
         case.runtime.session.run([effect() for effect in case.objective.side_effects])
     moved = case.runtime.state()[f"global/slow_{name}"] - before[f"global/slow_{name}"]
@@ -193,3 +143,61 @@ def test_bfloat16_gradients_point_the_same_way():
     exact, rounded = (case.gradients(case.objective.loss) for case in (Case({}), Case({}, "bfloat16")))
     for name, gradient in exact.items():
         assert np.linalg.norm(rounded[name] - gradient) < 0.2 * np.linalg.norm(gradient), name
+
+
+def test_the_clipped_loss_with_normalised_advantages():
+    case = Case({"clip_ratio": 0.2, "normalise_advantages": True, "gae_lambda": 0.9, **TINY}).through_reference()
+    steps = [(s, t) for s in case.rollouts for t in s.steps]
+    raw = np.array([reference.lambda_return(t, *s.arguments, 0.9) - s.values[t] for s, t in steps])
+    advantages = (raw - raw.mean()) / raw.std()
+    ratios = np.array([np.exp(s.log_probability(t) - s.data.log_probabilities[t]) for s, t in steps])
+    held = np.where(advantages > 0, ratios > 1.2, ratios < 0.8)
+    assert 0 < held.sum() < (abs(ratios - 1) > 0.2).sum()
+    assert case.metrics["policy_loss"] == close(-np.where(held, ratios.clip(0.8, 1.2), ratios) @ advantages)
+    assert case.metrics["value_loss"] == close(raw @ raw / 2)
+    slopes = [np.eye(4)[s.data.actions[t]] - np.exp(s.log_policy[t]) for s, t in steps]
+    gradient = case.gradients(case.objective.metrics["policy_loss"])["global/policy/bias"]
+    assert gradient == close(-(~held * ratios * advantages) @ slopes)
+
+
+def test_the_tasks_on_labels():
+    on = {f"use_{name}_prediction": True for name in ("depth", "position", "goal")}
+    case = Case(on | TINY).through_reference()
+    steps = [(s.cores[t], {name: x[t] for name, x in s.data.labels.items()}) for s in case.rollouts for t in s.steps]
+
+    def surprisal(task, name, core, labels):
+        return -reference.log_softmax(case.reference.dense(f"{task}_prediction/{name}", core))[labels[name]]
+
+    position = sum(surprisal("position", name, *step) for step in steps for name in ("position", "heading"))
+    goal = sum(surprisal("goal", "goal", *step) for step in steps if step[1]["goal_found"])
+    assert (case.metrics["position_prediction_loss"], case.metrics["goal_prediction_loss"]) == close((position, goal))
+
+    with case.runtime.building():
+        case.runtime.session.run([effect() for effect in case.objective.side_effects])
+    depths = np.array([labels["depth"] for _, labels in steps])
+    guesses = np.array([case.reference.dense("depth_prediction/depth", core) for core, _ in steps])
+    errors = guesses - 3 * np.arcsinh((depths - depths.mean(0)) / depths.std(0) / 3)
+    assert case.runtime.session.run(case.objective.metrics["depth_prediction_loss"]) == close((errors**2).sum() / 2)
+
+
+@pytest.mark.parametrize(
+    ("preset", "losses", "gradient_norm"),
+    [
+        (
+            "none",
+            [32.03915, 30.77958, -20.3181, 816.968, 9810.162, -0.6320384, 3.403786, 16.02306, 1.06674e8, 16.75557],
+            178.9656,
+        ),
+        (
+            "fast",
+            [29.40107, 26.18082, -19.13033, 945.403, 3557.881, 0.3822079, 6.655037, 16.02968, 3.578174, 19.22173],
+            451.9655,
+        ),
+    ],
+)
+def test_the_losses_are_those_of_the_first_release(preset, losses, gradient_norm):
+    """The numbers are what commit 82948e0 makes of this batch, which has no time-out."""
+    case = Case({"preset": preset}, time_outs=False)
+    assert [value for name, value in case.metrics.items() if name.endswith("_loss")] == close(losses)
+    gradients = case.gradients(case.objective.loss).values()
+    assert np.linalg.norm([np.linalg.norm(gradient) for gradient in gradients]) == close(gradient_norm)

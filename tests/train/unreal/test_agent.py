@@ -1,17 +1,12 @@
 import numpy as np
 import pytest
-import tensorflow.compat.v1 as tf
 
 from config import configuration
 from config.sharing import share_of_an_update
 from environment.factory import make_environments
-from model.unreal.batches import NO_ACTION
-from model.unreal.network import Network
-from model.weights import Weights
+from model.unreal.batches import EPISODE_START
 from tests.model.unreal import reference
 from train.agents import make_agent, make_player
-from train.runtime import Runtime, positional
-from train.unreal.actor import Actor
 from viewer.diagnostics import read_diagnostics
 
 SMALL = {
@@ -21,12 +16,14 @@ SMALL = {
     "episode_length": 4,
     "precision": "float32",
     "parallel_size": 2,
+    "frame_size": 24,
 }
+A3C = {"use_pixel_change": False, "use_value_replay": False, "use_reward_prediction": False}
 
 
 def widened(state):
     """Wide weights make the policy depend strongly on the frames and on the LSTM's state."""
-    return {name: 3 * array for name, array in state.items() if name.startswith("global/")}
+    return {name: 3 * array if name.startswith("global/") else array for name, array in state.items()}
 
 
 @pytest.fixture(scope="module")
@@ -38,40 +35,65 @@ def trained():
     return config, agent, workers
 
 
-def test_acting_and_training_give_the_same_policy_for_the_same_frames(trained):
+def roll_out(worker):
+    worker.local.sync()
+    return worker.actor.roll_out()[0]
+
+
+def test_acting_and_training_give_the_same_policy_and_values(trained):
     config, agent, (worker, _) = trained
     for _ in range(3):  # the later rollouts start in mid-episode, from a carried state
-        model = reference.Reference(agent.state(), config.agent, config.run.gamma)
-        metrics = worker.work(0.0).metrics
-        rollout = worker._rollout
+        model, trajectory = reference.Reference(agent.state(), config), roll_out(worker)
+        rollout, metrics = trajectory.sequences, worker.learner.learn(trajectory, 0.0).metrics
         assert rollout.truncated.any()
         sequences = [reference.Sequence(model, rollout, b) for b in range(2)]
         acted = [[s.log_probability(t) for s in sequences] for t in range(6)]
         np.testing.assert_allclose(rollout.log_probabilities, acted, atol=1e-4)
+        np.testing.assert_allclose(trajectory.values.T, [s.values for s in sequences], atol=1e-4)
         entropy = -sum(np.exp(s.log_policy[t]) @ s.log_policy[t] for s in sequences for t in s.steps)
         assert metrics["entropy"][0] == pytest.approx(entropy, rel=1e-4)
-        np.testing.assert_array_equal(rollout.last_actions[1:] == NO_ACTION, rollout.truncated)
+        np.testing.assert_array_equal(rollout.last_actions[1:] == EPISODE_START, rollout.truncated)
 
 
-def test_the_convolutions_kept_from_acting_give_the_gradient_of_fresh_ones():
-    runtime, random = Runtime("cpu", "float32", 0), np.random.default_rng(0)
-    weights = Weights(runtime.store, tf.float32)
-    network = Network(weights, configuration.resolve({}).agent, 6)
-    actor = Actor(runtime, network, count=2, remembered_steps=3)
+def test_a_time_out_bootstraps_from_the_value_that_a_longer_episode_has_there():
+    def first_rollout(episode_length):
+        agent = make_agent(configuration.resolve(SMALL | A3C | {"episode_length": episode_length}))
+        worker = agent.make_worker(0, seed=0)
+        agent.restore(widened(agent.state()))
+        return roll_out(worker)
 
-    def gradients(frames):
-        both = network.convolve(frames, actor.convolutions(frames[-1])), network.convolve(frames)
-        return [weights.gradients(tf.nn.l2_loss(convolved.maps)) for convolved in both]
+    cut, uncut = first_rollout(4), first_rollout(100)
+    np.testing.assert_allclose(cut.sequences.final_values, uncut.values[1:] * (np.arange(6) == 3)[:, None], atol=1e-6)
+    assert not np.allclose(cut.values[4], uncut.values[4], atol=1e-3)
 
-    compare = runtime.function(gradients, *positional([(np.uint8, [4, 2, 84, 84, 3])]))
-    for _ in range(2):
-        frames = random.integers(256, size=(4, 2, 84, 84, 3), dtype=np.uint8)
-        for step in frames[:-1]:
-            actor(step, np.zeros(2), np.zeros(2), np.zeros((2, 512)), np.zeros((2, 6)))
-        kept, fresh = compare(frames)
-        assert len(fresh) == 4
-        for name, gradient in fresh.items():
-            np.testing.assert_allclose(kept[name], gradient, rtol=1e-4, atol=1e-4)
+
+def test_the_activations_kept_from_acting_give_the_same_update_and_a_second_update_does_without():
+    agent = make_agent(configuration.resolve(SMALL | A3C))
+    worker, start = agent.make_worker(0, seed=0), agent.state()
+    trajectory = roll_out(worker)
+    assert [layer.shape for layer in trajectory.activations] == [(7, 2, 5, 5, 16), (7, 2, 2, 2, 32)]
+
+    def two_updates(trajectory):
+        agent.restore(start)
+        worker.local.sync()
+        trajectory = trajectory._replace(version=worker.local.version)
+        return [(worker.learner.learn(trajectory, 0.0), agent.state())[1] for _ in range(2)]
+
+    for kept, fresh in zip(two_updates(trajectory), two_updates(trajectory._replace(activations=())), strict=True):
+        for name, array in fresh.items():
+            assert (array != start[name]).any() or "rmsprop" in name
+            np.testing.assert_allclose(kept[name] - start[name], array - start[name], rtol=1e-2, atol=1e-7)
+
+
+def test_each_pass_uses_every_environment_once_and_later_updates_see_the_earlier_ones():
+    flags = {"envs_per_worker": 6, "minibatches": 3, "epochs": 2, "clip_ratio": 0.2, "optimizer": "adam"}
+    agent = make_agent(configuration.resolve(SMALL | A3C | flags))
+    worker = agent.make_worker(0, seed=0)
+    assert sorted(np.concatenate(worker.learner._minibatches(np.arange(6)[None]), 1)[0]) == list(range(6))
+    metrics = worker.work(0.0).metrics
+    assert agent.state()["adam_updates"] == 6
+    assert metrics["entropy"][1] == 2 * 6 * 6
+    assert metrics["policy_kl"][0] > 1e-6
 
 
 def test_every_worker_updates_every_global_weight_and_the_shared_accumulators(trained):
@@ -88,8 +110,8 @@ def test_the_viewer_is_shown_the_policy_that_acted_and_the_frame_that_followed(t
     environments = make_environments(config.environment, 1, seed=0)
     player = make_player(config, environments.spec, 1, 0, "cpu", "agent")
     player.restore(agent.state())
-    model = reference.Reference(agent.state(), config.agent, config.run.gamma)
-    frames, last_action, last_reward, state = environments.reset(), NO_ACTION, 0, np.zeros(512)
+    model = reference.Reference(agent.state(), config)
+    frames, last_action, last_reward, state = environments.reset(), EPISODE_START, 0, np.zeros((1, 512))
     history = []
     for _ in range(7):
         actions = player.act(frames)
@@ -108,7 +130,7 @@ def test_the_viewer_is_shown_the_policy_that_acted_and_the_frame_that_followed(t
             assert diagnostics.views["surprise"] == pytest.approx(error.sum(), rel=1e-3)
         frames, last_action, last_reward = (
             step.observations,
-            NO_ACTION if step.ended[0] else actions[0],
+            EPISODE_START if step.ended[0] else actions[0],
             step.rewards[0],
         )
 
@@ -139,7 +161,38 @@ def test_sixteen_workers_make_an_update_of_four_rollouts_of_two_environments():
 
 
 def test_plain_a3c_has_only_the_trunk():
-    off = {"use_pixel_change": False, "use_value_replay": False, "use_reward_prediction": False}
-    agent = make_agent(configuration.resolve(SMALL | off))
+    agent = make_agent(configuration.resolve(SMALL | A3C))
     assert agent.make_worker(0, 0).work(0.0).steps == 12
     assert {name.split("/")[1] for name in agent.state()} == {"encoder", "core", "policy", "value"}
+
+
+def test_a_player_that_is_not_told_the_outcome_refuses_to_go_on(trained):
+    config, agent, _ = trained
+    player, frames = make_player(config, agent.spec, 1, 0, "cpu", "agent"), np.zeros((1, 24, 24, 3), np.uint8)
+    player.act(frames)
+    with pytest.raises(RuntimeError, match="observe"):
+        player.act(frames)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"frame_size": 16, "encoder": "impala", "core": "gru", "core_size": 10},
+        {"frame_size": 256, "encoder": "patch", "core": "none", "core_size": 8, "encoder_size": 4, "local_t_max": 2},
+        {"env_type": "gridworld", "env_name": "gridworld", "core_size": 7, "encoder_size": 11},
+    ],
+    ids=["smallest", "largest", "vectors"],
+)
+def test_every_task_follows_the_sizes(flags):
+    config = configuration.resolve(SMALL | {"use_surprise_pursuit": True, "use_surprise_reward": True} | flags)
+    agent = make_agent(config)
+    assert not agent.make_worker(0, 0).work(0.0).non_finite
+    environments = make_environments(config.environment, 1, seed=0)
+    player = make_player(config, agent.spec, 1, 0, "cpu", "surprise")
+    player.restore(agent.state())
+    actions = player.act(environments.reset())
+    player.observe(actions, environments.step(actions))
+    views = player.diagnostics()["views"]
+    shape = (flags["frame_size"],) * 2 + (3,) if "frame_size" in flags else (1, 11, 1)
+    assert views["predictions"].shape == (agent.spec.action_count, *shape)
+    assert views["surprise_reward_bonus"] > 0

@@ -4,7 +4,20 @@ from collections.abc import Callable
 
 import tensorflow.compat.v1 as tf
 
+from model.layers import float32_product, recurrent_layer
+from model.weights import Weights
+
 FORGET_BIAS = 1.0
+
+
+def state_size(units: int) -> int:
+    return 2 * units
+
+
+def unroll(
+    weights: Weights, inputs: tf.Tensor, state: tf.Tensor, continues: tf.Tensor, units: int
+) -> tuple[tf.Tensor, tf.Tensor]:
+    return lstm(*recurrent_layer(weights, "core", inputs, units, gates=4), state, continues)
 
 
 def lstm(
@@ -20,16 +33,13 @@ def lstm(
     cell, output = tf.split(state, 2, 1)
     keeps = tf.unstack(continues[:, :, None])
 
-    def product(x: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
-        return tf.cast(tf.cast(x, matrix.dtype) @ matrix, tf.float32)
-
     @tf.custom_gradient
-    def unroll(gate_inputs: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable[..., list[tf.Tensor]]]:
+    def steps(gate_inputs: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable[..., list[tf.Tensor]]]:
         nonlocal cell, output
         outputs, tape = [], []
         for step_inputs, keep in zip(tf.unstack(gate_inputs), keeps, strict=True):
             old_cell, old_output = cell * keep, output * keep
-            i, g, f, o = tf.split(step_inputs + product(old_output, kernel), 4, 1)
+            i, g, f, o = tf.split(step_inputs + float32_product(old_output, kernel), 4, 1)
             i, g, f, o = tf.sigmoid(i), tf.tanh(g), tf.sigmoid(f + FORGET_BIAS), tf.sigmoid(o)
             cell = f * old_cell + i * g
             squashed = tf.tanh(cell)
@@ -50,12 +60,12 @@ def lstm(
                 d_output += from_above
                 d_cell += d_output * to_cell
                 d_gates.append(tf.concat([d_cell, d_cell, d_cell, d_output], 1) * slope)
-                d_cell, d_output = d_cell * to_old_cell, product(d_gates[-1], transposed) * keep
+                d_cell, d_output = d_cell * to_old_cell, float32_product(d_gates[-1], transposed) * keep
             d_inputs = tf.stack(d_gates[::-1])
             rows = [tf.cast(tf.reshape(x, [-1, x.shape[-1]]), kernel.dtype) for x in (old_output, d_inputs)]
             return [d_inputs, tf.matmul(*rows, transpose_a=True)]
 
         return tf.stack(outputs), gradient
 
-    outputs = unroll(gate_inputs, kernel)
+    outputs = steps(gate_inputs, kernel)
     return outputs, tf.stop_gradient(tf.concat([cell, output], 1))
