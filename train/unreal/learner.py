@@ -21,9 +21,11 @@ from train.unreal.local_network import LocalNetwork
 from train.unreal.replay import Replay
 from train.unreal.trajectory import Trajectory
 
+Metrics = dict[str, tuple[float, float]]  # a numerator and a denominator each
+
 
 class Learnt(NamedTuple):
-    metrics: dict[str, tuple[float, float]]  # a numerator and a denominator each, summed over the updates
+    metrics: Metrics  # summed over the updates
     non_finite: list[str]  # the losses, or the gradient, for which an update was dropped
 
 
@@ -59,16 +61,21 @@ class Learner:
         return [*self._update_metrics, *self._reward_metrics]
 
     def learn(self, trajectory: Trajectory, progress: float) -> Learnt:
-        """Takes each of an actor's trajectories in turn. `progress` is the share of the schedule that has passed."""
+        """`progress` is the share of the schedule that has passed."""
+        trajectory, targets, reward_metrics = self.assess(trajectory, progress)
+        metrics, non_finite = self.update(trajectory, targets, progress)
+        return Learnt(metrics | reward_metrics, non_finite)
+
+    def assess(self, trajectory: Trajectory, progress: float) -> tuple[Trajectory, Targets, Metrics]:
+        """Gives a trajectory its learning reward, and adds it to the replay. Each of an actor's comes once, in turn."""
         rewards, targets, pairs = self._assess(np.float32(progress), trajectory.sequences, trajectory.values)
         trajectory = trajectory._replace(sequences=trajectory.sequences._replace(rewards=rewards))
         if self._needs != Batch.ROLLOUT:
             self._replay.add(trajectory.sequences, trajectory.core_states)
-        learnt = self.update(trajectory, targets, progress)
-        return learnt._replace(metrics=learnt.metrics | _named(self._reward_metrics, pairs))
+        return trajectory, targets, _named(self._reward_metrics, pairs)
 
     def update(self, trajectory: Trajectory, targets: Targets, progress: float) -> Learnt:
-        """The passes over a trajectory that has its rewards. It can be repeated."""
+        """The passes over an assessed trajectory. They can be repeated."""
         options, rollout = self._config.agent, (trajectory.sequences, targets)
         totals, non_finite = np.zeros((len(self._update_metrics), 2)), []
         for _ in range(options.epochs):
@@ -156,10 +163,10 @@ def _stacked(metrics: Mapping[str, Metric]) -> tf.Tensor:
     return tf.stack(pairs) if pairs else tf.zeros([0, 2])
 
 
-def _named(names: Sequence[str], pairs: np.ndarray) -> dict[str, tuple[float, float]]:
+def _named(names: Sequence[str], pairs: np.ndarray) -> Metrics:
     return dict(zip(names, map(tuple, pairs.tolist()), strict=True))
 
 
-def _culprits(metrics: Mapping[str, tuple[float, float]]) -> list[str]:
+def _culprits(metrics: Metrics) -> list[str]:
     broken = [name.removesuffix("_weighted") for name, (value, _) in metrics.items() if not math.isfinite(value)]
     return [name for name in broken if name.endswith("_loss")] or ["the gradient"]
