@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import warnings
 from collections.abc import Callable
 
 
@@ -14,6 +15,7 @@ def command(run: Callable[[list[str]], None]) -> Callable[[], None]:
 
     @functools.wraps(run)
     def entry_point() -> None:
+        warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
         try:
             run(sys.argv[1:])
         except (UserError, OSError) as error:

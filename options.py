@@ -163,7 +163,11 @@ class NetworkOptions:
         "Standardise vectors and planes by their running mean and variance.",
         when=lambda run: run.env_profile != "maze",
     )
-    normalise_rewards: bool = flag(False, "Divide rewards by the running size of the returns.", when=always)
+    normalise_rewards: bool = flag(
+        False,
+        "Divide rewards by their typical size: UNREAL by that of the returns, OptionZero by that of the first rewards.",
+        when=always,
+    )
 
 
 @dataclass(frozen=True)
@@ -217,7 +221,7 @@ class UnrealOptions:
 
     encoder_size: int = flag(256, "Features that the encoder hands to the core.", low=1, high=8192, when=always)
     core: str = flag("lstm", "The core: lstm, gru, none, or a module that you add to model/cores/.", when=always)
-    core_size: int = flag(256, "Units in the core.", low=1, high=4096, when=lambda run: run.core != "none")
+    core_size: int = flag(256, "Units in the core.", low=1, high=4096, when=always)
 
     epochs: int = flag(1, "Passes over each rollout.", low=1, high=100, when=always)
     minibatches: int = flag(

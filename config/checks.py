@@ -1,23 +1,13 @@
-"""Refuses flags that contradict each other or outgrow the machine. Nothing slow is imported."""
+"""Refuses flags that contradict each other. Nothing slow is imported."""
 
 import pkgutil
-from collections.abc import Mapping
-from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
 
-from config.conditions import has_pictures, tasks_of
+from config.conditions import MODELS, has_pictures, tasks_of
 from config.flags import Values, spell
-from config.machine import usable_memory
-from config.sharing import share_of_an_update
 from errors import UserError
 from options import EnvironmentOptions
 
-UNREAL_BYTES_PER_STEP = 23_300  # a frame, the LSTM state and a few numbers
-OPTIONZERO_BYTES_PER_DECISION = 200  # besides the observation
-
-
-MODELS = Path(__file__).parent.parent / "model"
 ONE_KIND_ONLY = {
     "maze": ("noise_screen",),
     "gridworld": ("grid_planes",),
@@ -68,7 +58,7 @@ def _check_module(name: str, values: Values) -> None:
     """Goes by the files, since importing them would load TensorFlow."""
     folder = MODELS / f"{name}s"
     modules = [module.name for module in pkgutil.iter_modules([str(folder)]) if not module.name.startswith("_")]
-    if folder.exists() and values[name] not in modules:
+    if values[name] not in modules:
         raise UserError(f"{spell(name, values[name])}: must be a module in {folder}, which has {', '.join(modules)}")
 
 
@@ -90,31 +80,3 @@ def _check_tasks(values: Values) -> None:
             raise UserError(f"--use_{task} {blind}")
     if "pixel_prediction" in tasks and run.prediction_target != "features":
         raise UserError(f"--prediction_target={run.prediction_target} {blind}; use --prediction_target=features")
-
-
-def environment_count(values: Mapping[str, Any]) -> int:
-    """Over all workers."""
-    workers, each = values["parallel_size"], values["envs_per_worker"]
-    if values["agent"] == "unreal":
-        each = share_of_an_update(workers, each, values["updates_in_flight"], values["minibatches"]).environments
-    return int(workers * each)
-
-
-def replay_bytes(values: Mapping[str, Any], observation_bytes: int | None = None) -> int:
-    """The most that the replay takes. Until an environment is made, the size of its observations is guessed."""
-    if values["agent"] == "unreal":
-        return int(values["experience_history_size"] * environment_count(values) * UNREAL_BYTES_PER_STEP)
-    if observation_bytes is None:
-        has_frames = has_pictures(SimpleNamespace(**values))
-        observation_bytes = 3 * values["frame_size"] ** 2 if has_frames else 0
-    # Twice, since a resume holds the saved replay beside the new one.
-    return int(2 * values["replay_size"] * (observation_bytes + OPTIONZERO_BYTES_PER_DECISION))
-
-
-def check_replay_fits(values: Mapping[str, Any], observation_bytes: int | None = None) -> None:
-    needed, memory = replay_bytes(values, observation_bytes), usable_memory()
-    if needed > 0.8 * memory:
-        cure = "--experience_history_size or --envs_per_worker" if values["agent"] == "unreal" else "--replay_size"
-        raise UserError(
-            f"the replay needs {needed / 1e9:.1f} GB, too much for this machine's {memory / 1e9:.1f} GB; lower {cure}"
-        )

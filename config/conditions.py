@@ -1,9 +1,11 @@
 """The conditions under which a flag has an effect. Each is a function of an object with every flag of the run."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 Condition = Callable[[Any], bool]
+MODELS = Path(__file__).parent.parent / "model"
 
 
 def always(run: Any) -> bool:
@@ -33,8 +35,9 @@ def has_bonus(run: Any) -> bool:
 
 
 def uses_replay(run: Any) -> bool:
-    """Only a task that is on can. Which batches it reads is in its module, which takes TensorFlow to import."""
-    return bool(tasks_of(run))
+    """A task that is on declares a BATCH. This reads its source, since importing it would load TensorFlow."""
+    modules = (MODELS / "unreal" / "tasks" / f"{task}.py" for task in tasks_of(run))
+    return any(not module.exists() or b"BATCH" in module.read_bytes() for module in modules)
 
 
 def tasks_of(run: Any) -> list[str]:

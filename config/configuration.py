@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -100,10 +100,10 @@ class Config(Generic[AgentOptions]):
         return f"{safe}-{hashlib.sha256((exact + level_text).encode()).hexdigest()[:8]}"
 
 
-def checked(typed: Mapping[str, Any]) -> Values:
+def checked(typed: Mapping[str, Any], groups: Sequence[Any] = TRAINING_GROUPS) -> Values:
     """Each value on its own, as its flag's type."""
     derived = {name: typed[name] for name in DERIVED if name in typed}
-    return flags.check({name: typed[name] for name in typed if name not in derived}, TRAINING_GROUPS) | derived
+    return flags.check({name: typed[name] for name in typed if name not in derived}, groups) | derived
 
 
 def resolve(typed: Mapping[str, Any], earlier: Config | None = None, probe: Probe | None = None) -> Config:

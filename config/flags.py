@@ -41,8 +41,6 @@ class Flag:
 
     def check(self, value: object) -> Any:
         """A Python value, held to the same rules as a typed word."""
-        if getattr(value, "shape", None) == ():
-            value = value.item()  # type: ignore[attr-defined]  # a NumPy scalar
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
         elif self.also_takes is dict and isinstance(value, Mapping):

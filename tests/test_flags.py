@@ -1,9 +1,13 @@
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from config import configuration, flags
+from config.sharing import share_of_an_update
 from errors import UserError
 from tests.commands import ROOT
 
@@ -14,7 +18,7 @@ def resolve(*words):
 
 def run_listing_imports(*words, cwd):
     command = [sys.executable, "-X", "importtime", str(ROOT / "main.py"), *words]
-    result = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
+    result = subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=60)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines() if line.startswith("import time")}
     assert "config.configuration" in imported
     assert not imported & {"tensorflow", "numba", "gymnasium"}
@@ -29,6 +33,11 @@ def run_listing_imports(*words, cwd):
         ("--learning_rate nan", "--learning_rate=nan: must be a finite number"),
         ("--experience_history_size 20", "shorter than one sequence"),
         ("--use_surprise_pursuit --nouse_pixel_prediction", "needs pixel prediction"),
+        ("--use_surprise_reward --nouse_pixel_prediction", "needs pixel prediction"),
+        ("--encoder impalla", "which has dense, impala"),
+        ("--core rnn", "which has gru, lstm, none"),
+        ("--minibatches 3", "must divide --envs_per_worker=8"),
+        ("--env_kwargs size=8", "needs --env_type=gym"),
         ("--max_option_length 3", "--max_option_length belongs to the other agent"),
         ("--agent optionzero --use_surprise_pursuit", "--use_surprise_pursuit belongs to the other agent"),
         ("--flagfile missing.txt", "missing.txt"),
@@ -86,6 +95,60 @@ def test_a_flag_file_as_people_save_it(tmp_path):
     assert from_file == resolve("--seed=3", "--gamma=0.9", "--init_from=my run", "--gamma_pc=0.7")
 
 
+def test_in_a_flag_file_only_a_word_that_starts_with_a_hash_starts_a_comment(tmp_path):
+    (path := tmp_path / "flags").write_text(
+        "--checkpoint_dir runs/exp#2 # it's the second\n--init_from='a #1' #--seed=1"
+    )
+    typed = flags.parse([f"--flagfile={path}"], configuration.TRAINING_GROUPS)
+    assert typed == {"checkpoint_dir": "runs/exp#2", "init_from": "a #1"}
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"gamma": 5}, "--gamma=5: must be at most 1"),
+        ({"gama": 0.9}, "did you mean --gamma"),
+        ({"gamma": None}, "must be a number"),
+        ({"seed": True}, "must be a number"),
+        ({"seed": [1]}, "must be a number"),
+        ({"seed": 1.5}, "whole number"),
+        ({"use_value_replay": 0.5}, "true or false"),
+        ({"env_name": 3}, "must be text, not int"),
+        ({"init_from": None}, "must be text"),
+        ({"env_kwargs": {"reward": print}}, "only numbers, text, lists and dicts"),
+        ({"env_function": "CartPole-v1"}, "must be a function"),
+    ],
+)
+def test_python_values_are_refused_like_typed_ones(values, cause):
+    with pytest.raises(UserError, match=cause):
+        configuration.resolve(values)
+
+
+def test_python_values_mean_what_the_typed_words_do():
+    values = {"max_time_step": 2e7, "seed": np.int64(3), "gamma": np.float32(0.9), "use_value_replay": np.False_}
+    values |= {"init_from": Path("a/b"), "env_kwargs": {"size": 8}, "env_wrappers": ["a.B", "c.D(1, 2)"]}
+    words = ["--max_time_step=2e7", "--seed=3", "--gamma=0.9", "--nouse_value_replay", "--init_from=a/b"]
+    words += ['--env_kwargs={"size": 8}', "--env_wrappers=a.B,c.D(1, 2)"]
+    assert configuration.checked(values) == flags.parse(words, configuration.TRAINING_GROUPS)
+
+
+@pytest.mark.parametrize("agent", ["unreal", "optionzero"])
+def test_defaults_follow_what_the_environment_shows_and_not_its_name(agent):
+    def values(name, profile):
+        probe = SimpleNamespace(profile=lambda *_: profile)
+        config = configuration.resolve({"agent": agent, "env_type": "gym", "env_name": name}, probe=probe)
+        assert config.name().startswith(f"{agent}-env_type=gym-env_name=")
+        return config.values() | {"env_name": "", "env_profile": ""}
+
+    assert values("Mine-v0", "atari") == values("ALE/Pong-v5", "atari") != values("ALE/Pong-v5", "vectors")
+
+
+@pytest.mark.parametrize("workers", [1, 5, 16, 64])
+@pytest.mark.parametrize("minibatches", [1, 3, 4, 12])
+def test_workers_that_share_an_update_can_still_divide_their_environments(workers, minibatches):
+    assert share_of_an_update(workers, 12, 4, minibatches).environments % minibatches == 0
+
+
 def test_a_flag_file_cannot_include_itself(tmp_path):
     (path := tmp_path / "loop").write_text(f"--flagfile='{path}'")
     with pytest.raises(UserError, match="includes itself"):
@@ -136,6 +199,11 @@ def test_flags_without_effect_are_found():
     words = ["--surprise_pursuit_lambda=1e-7", "--gamma_sp=0.5", "--pixel_change_lambda=1", "--maze_size=9"]
     assert resolve(*words).idle_flags() == ["maze_size", "surprise_pursuit_lambda", "gamma_sp"]
     assert resolve(*words, "--use_surprise_pursuit", "--env_name=maze_procedural").idle_flags() == []
+    assert resolve("--momentum=0.5", "--anneal_bonuses").idle_flags() == ["momentum", "anneal_bonuses"]
+    words = ["--preset=navigator", "--residual_blocks=3", "--priority_exponent=0", "--importance_exponent=1"]
+    assert {"preset", "residual_blocks", "importance_exponent"} == set(
+        resolve("--agent=optionzero", *words).idle_flags()
+    )
 
 
 def test_a_level_file_that_is_gone_resumes_its_run_but_is_never_scored_in_its_place(tmp_path):

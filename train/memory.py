@@ -102,7 +102,7 @@ def _optionzero(config: Config[OptionZeroOptions], spec: EnvironmentSpec) -> lis
     activations = FLOAT * options.batch_size * (encoded * kept + (options.unroll_moves + 1) * unrolled)
     nodes = options.simulations + 1
     tree = nodes * (length * (64 + 4 * actions) + 8 * actions + 4 * length + FLOAT * state)
-    trees = config.run.envs_per_worker + options.batch_size * bool(options.reanalyse)
+    trees = config.run.envs_per_worker + 2 * options.batch_size * bool(options.reanalyse)
     decision = spec.observation_bytes + 4 * (actions + length) + 80
     return [
         # Twice, since a resume holds the saved replay beside the new one.

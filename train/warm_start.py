@@ -15,12 +15,13 @@ from train.agent import Agent
 
 # Every layer depends on what the network is fed, so weights cannot cross a change of these.
 INPUT_FLAGS = ("agent", "centre_frames", "normalise_observations", "observation")
+REWARD_STATISTICS = ("returns", "value_unit")  # UNREAL's, and OptionZero's
 # The layers whose weights mean something else after a change of the flag, although their shapes may stay.
 STALE_AFTER = {
     "encoder": ("encoder", "slow_encoder"),
     "core": ("core",),
-    "normalise_rewards": ("value", "reward", "statistics/returns"),
-    "raw_rewards": ("value", "reward", "statistics/returns"),
+    "normalise_rewards": ("value", "reward", *REWARD_STATISTICS),
+    "raw_rewards": ("value", "reward", *REWARD_STATISTICS),
     "pixel_change_relu": ("pixel_change",),
     "prediction_target": ("surprise_pursuit", "surprise_reward"),
     **dict.fromkeys(("surprise_q_scale", "normalise_surprise", "surprise_sign"), ("surprise_pursuit",)),
@@ -65,7 +66,7 @@ def read_warm_start(config: Config, spec: EnvironmentSpec) -> SavedWeights:
 
 def warm_start(agent: Agent, saved: SavedWeights, config: Config) -> None:
     """Takes the weights that fit, and says which layers start fresh. The optimiser always does."""
-    stale = saved.stale | ({"statistics/returns"} if not same_environment(saved.saved_config, config) else set())
+    stale = saved.stale | ({*REWARD_STATISTICS} if not same_environment(saved.saved_config, config) else set())
     state = agent.state()
     weights = {name for name in state if name.startswith("global/")}
     taken = {
@@ -122,9 +123,8 @@ def _completed(kept: Arrays, initial: Arrays) -> Arrays:
 
 
 def _layer(name: str) -> str:
-    """Of a weight or of its slot in the optimiser: "core" for global/core/kernel."""
-    parts = name.split("/")[1:]
-    return "/".join(parts[: 2 if parts[:1] == ["statistics"] else 1])
+    """Of a weight, a running statistic or a slot of the optimiser: "core" for global/core/kernel."""
+    return name.replace("/statistics/", "/").partition("/")[2].partition("/")[0]
 
 
 def _listing(fresh: Iterable[str], kept: Iterable[str]) -> str:

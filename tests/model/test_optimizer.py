@@ -7,7 +7,7 @@ import tensorflow.compat.v1 as tf
 from model.optimizer import apply_gradients
 from model.weights import Weights, constant
 from options import OptimizerOptions
-from train.runtime import Runtime, positional
+from train.runtime import Runtime
 
 GRADIENTS = np.float32([[1, -2], [300, 400], [0.5, 0.25]])  # the second is clipped
 PROGRESS = np.float32([0, 0.5, 0.75])
@@ -25,7 +25,7 @@ def make(pool_size=1, **flags):
         gradients = weights.gradients(loss)
         return apply_gradients(runtime.store, options, loss, gradients, progress, 2.0, effects, pool_size).applied
 
-    update = runtime.function(build, *positional([(np.float32, [2]), (np.float32, [])]))
+    update = runtime.function(build, tf.TensorSpec([2]), tf.TensorSpec([]))
     with runtime.building():
         runtime.session.run(weights.sync())
     return runtime, update
