@@ -334,6 +334,21 @@ class OptionZeroOptions:
         above=0,
         when=among("search", "gumbel"),
     )
+    root_temperature: float = flag(
+        1.0,
+        "Divides the policy's logits at the root, so that an early habit cannot lock in.",
+        low=1,
+        when=always,
+        before=1.0,
+    )
+    depth_trust: float = flag(
+        1.0,
+        "Share of a deeper return that a node of the search believes, against its own value.",
+        low=0,
+        high=1,
+        when=always,
+        before=1.0,
+    )
     commit_to_options: bool = flag(
         True,
         "Play an option to its end unseen, as the authors do. Otherwise self-play searches at every step, "
@@ -383,21 +398,39 @@ class OptionZeroOptions:
     )
     longest_random_run: int = flag(
         1,
-        "It keeps to that action for n decisions, up to this; P(n) ~ 1 / n^2.",
+        "It keeps to that action for n decisions, up to this.",
         low=1,
         high=10**6,
         when=on("random_moves"),
     )
+    random_run_exponent: float = flag(
+        2.0,
+        "P(n) falls as n to this power.",
+        low=1.1,
+        when=lambda run: run.random_moves and run.longest_random_run > 1,
+        before=2.0,
+    )
+    exploration_fraction: float = flag(
+        0.0,
+        "Share of the schedule over which that chance falls from 1 to --random_moves.",
+        low=0,
+        high=1,
+        when=on("random_moves"),
+        before=0.0,
+    )
 
     network: str = flag(
-        "small", "small suits a CPU; residual is the authors'.", choices=("small", "residual"), when=always
+        "small",
+        "gated and small suit a CPU, and gated learns sooner; residual is the authors'.",
+        choices=("gated", "small", "residual"),
+        when=always,
     )
     layer_width: int = flag(
         128,
         "Units in each layer of the small network and the projector.",
         low=1,
         high=8192,
-        when=lambda run: run.network == "small" or run.consistency_weight,
+        when=lambda run: run.network != "residual" or run.consistency_weight,
     )
     state_size: int = flag(
         64, "Size of the hidden state; its channels in the residual network.", low=2, high=4096, when=always
@@ -431,6 +464,7 @@ class OptionZeroOptions:
     importance_exponent: float = flag(
         0.4, "How much of that bias the loss undoes.", low=0, high=1, when=on("priority_exponent")
     )
+    value_loss_weight: float = flag(1.0, "Weight of the value and reward losses.", low=0, when=always, before=1.0)
     refresh_replay: bool = flag(
         True, "Overwrite stored values and likeliest actions with those of each update.", when=always
     )
