@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from config import configuration
 from config.configuration import Config
 from environment.spec import EnvironmentSpec
 from errors import UserError
@@ -24,9 +23,9 @@ from train.memory import check_memory
 from train.probe import EnvironmentProbe
 from train.quiet_import import import_tensorflow
 from train.requests import Requests
-from train.warm_start import SavedWeights, read_warm_start, resume, same_environment, warm_start
+from train.warm_start import SavedWeights, read_warm_start, resume, warm_start
 
-REPLAY_FLAGS = ("gamma", "raw_rewards", "normalise_rewards")  # they give its stored rewards and values their meaning
+REPLAY_FLAGS = {"gamma", "raw_rewards", "normalise_rewards"}  # they give its stored rewards and values their meaning
 
 
 class Outcome(NamedTuple):
@@ -66,7 +65,7 @@ def launch(
         if saved and checkpoint:
             start = _resume(agent, saved, start, folder, config)
         elif saved:
-            warm_start(agent, saved, config)
+            warm_start(agent, saved)
         del checkpoint, saved
         folder.write_config(config, start.step, record)
         end = Loop(agent, folder, config, start, requests).run(workers)
@@ -109,8 +108,8 @@ def _resume(
     """Restores what still holds under the present flags, and says what does not."""
     resume(agent, saved)
     before = saved.saved_config
-    new_level = not same_environment(before, config)
-    if folder.replay_path.exists() and (new_level or configuration.differences(before, config).keys() & REPLAY_FLAGS):
+    new_level = bool(saved.changed & vars(config.environment).keys() - {"env_profile"})
+    if folder.replay_path.exists() and (new_level or saved.changed & REPLAY_FLAGS):
         folder.replay_path.unlink()
         print("The replay starts empty, since its experience comes from before the change")
     if folder.replay_path.exists():

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from config import configuration
+from config.conditions import tasks_of
 from config.configuration import Config
-from config.flags import spell
+from config.flags import Values, spell
 from environment.spec import EnvironmentSpec, Kind
 from errors import UserError
 from record.checkpoints import Arrays, Checkpoint
@@ -22,6 +23,7 @@ STALE_AFTER = {
     "core": ("core",),
     "normalise_rewards": ("value", "reward", *REWARD_STATISTICS),
     "raw_rewards": ("value", "reward", *REWARD_STATISTICS),
+    **dict.fromkeys(("env_name", "env_kwargs", "env_wrappers"), REWARD_STATISTICS),
     "pixel_change_relu": ("pixel_change",),
     "prediction_target": ("surprise_pursuit", "surprise_reward"),
     **dict.fromkeys(("surprise_q_scale", "normalise_surprise", "surprise_sign"), ("surprise_pursuit",)),
@@ -64,15 +66,14 @@ def read_warm_start(config: Config, spec: EnvironmentSpec) -> SavedWeights:
     return SavedWeights.of(checkpoint, str(path), config, spec)
 
 
-def warm_start(agent: Agent, saved: SavedWeights, config: Config) -> None:
+def warm_start(agent: Agent, saved: SavedWeights) -> None:
     """Takes the weights that fit, and says which layers start fresh. The optimiser always does."""
-    stale = saved.stale | ({*REWARD_STATISTICS} if not same_environment(saved.saved_config, config) else set())
     state = agent.state()
     weights = {name for name in state if name.startswith("global/")}
     taken = {
         name: array
         for name, array in saved.arrays.items()
-        if name in weights and array.shape == state[name].shape and _layer(name) not in stale
+        if name in weights and array.shape == state[name].shape and _layer(name) not in saved.stale
     }
     if not taken:
         raise UserError(f"--init_from: no weight of {saved.source} fits this network")
@@ -86,25 +87,28 @@ def resume(agent: Agent, saved: SavedWeights) -> None:
     state = agent.state()
     if rebuilt := [name for name in ("encoder", "core", "network") if name in saved.changed]:
         raise UserError(f"a run cannot change its --{rebuilt[0]}; start a new one with --init_from={saved.source}")
-    new_layers = set(map(_layer, state)) - set(map(_layer, saved.arrays)) - {*TRUNK}
-    new_layers -= {name.removeprefix("use_") for name, on in saved.saved_config.values().items() if on is True}
-    if not any(name.startswith("use_") or name in ADDS_LAYERS for name in saved.changed):
-        new_layers = set()
-    fresh = {name for name in state if _layer(name) in saved.stale | new_layers}
+    fresh_layers = saved.stale | _new_layers(state, saved)
+    fresh = {name for name in state if _layer(name) in fresh_layers}
     if "optimizer" in saved.changed:
         fresh |= {name for name in state if not name.startswith("global/")}
     kept = {name: array for name, array in saved.arrays.items() if name not in fresh}
     agent.restore(_completed(kept, {name: state[name] for name in fresh}))
-    fresh_weights = _listing((name for name in fresh if name.startswith("global/")), kept)
-    if parts := [fresh_weights] * bool(fresh_weights) + ["the optimiser"] * ("optimizer" in saved.changed):
-        print(f"Freshly initialised: {', '.join(parts)}")
+    layers = _listing((name for name in fresh if name.startswith("global/")), kept)
+    if listing := ", ".join(filter(None, [layers, "the optimiser" if "optimizer" in saved.changed else ""])):
+        print(f"Freshly initialised: {listing}")
 
 
-def same_environment(one: Config, other: Config) -> bool:
-    return not configuration.differences(one, other).keys() & vars(one.environment).keys()
+def _new_layers(state: Arrays, saved: SavedWeights) -> set[str]:
+    """Those that the checkpoint lacks because the run did not have them, and not because they are lost."""
+    if not any(name.startswith("use_") or name in ADDS_LAYERS for name in saved.changed):
+        return set()
+    tasks = set(tasks_of(saved.saved_config.agent))
+    if "prediction_target" in saved.changed:  # each target has a layer of its own
+        tasks.discard("pixel_prediction")
+    return set(map(_layer, state)) - {*map(_layer, saved.arrays), *TRUNK, *tasks}
 
 
-def _changes_input(name: str, saved: dict, values: dict, spec: EnvironmentSpec) -> bool:
+def _changes_input(name: str, saved: Values, values: Values, spec: EnvironmentSpec) -> bool:
     if name == "normalise_observations":
         numbers = (part for part in spec.observations.values() if part.kind in (Kind.VECTOR, Kind.PLANES))
         return not all(part.in_unit_range for part in numbers)
