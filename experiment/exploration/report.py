@@ -64,15 +64,16 @@ def _rows(off: Sequence[Roaming], on: Sequence[Roaming]) -> list[tuple[str, ...]
     fewest, most = (pick(each.training_steps for each in off) for pick in (min, max))
     steps = " to ".join(dict.fromkeys([f"{fewest:,}", f"{most:,}"]))
     return [
-        (off[0].arm, steps, str(len(off)), "off", *map(_never_negative, quiet)),
-        ("", "", "", "on", *map(_never_negative, noisy)),
+        (off[0].arm, steps, str(len(off)), "off", *map(_within_bounds, MEASURES, quiet)),
+        ("", "", "", "on", *map(_within_bounds, MEASURES, noisy)),
         ("", "", "", "on less off", *(with_interval(t_estimate(changes)) for changes in noisy - quiet)),
     ]
 
 
-def _never_negative(values: Sequence[float]) -> str:
+def _within_bounds(measure: str, values: Sequence[float]) -> str:
     estimate = t_estimate(values)
-    return with_interval(dataclasses.replace(estimate, low=np.maximum(estimate.low, 0)))
+    low, high = np.clip([estimate.low, estimate.high], 0, 100 if measure.startswith("percent") else None)
+    return with_interval(dataclasses.replace(estimate, low=low, high=high))
 
 
 def _maps(maze: FloorPlan, groups: Groups) -> Figure:

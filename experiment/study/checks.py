@@ -67,10 +67,14 @@ def _refuse_idle_flags(study: Study) -> None:
 def _changed_defaults(study: Study) -> Iterator[str]:
     for run in study.runs:
         if summary := run.summary():
-            for name, value in effective_flags(run.config.values()).items():
-                if name not in DERIVED and summary.flags.get(name) != value:
-                    trained = spell(name, summary.flags.get(name))
-                    yield f"{run.summary_path} was trained with {trained}, and the study now has {value}"
+            place, stored = run.summary_path, summary.flags
+        elif steps_done(run.folder):
+            place, stored = run.folder, RunFolder(run.folder).config().values()
+        else:
+            continue
+        for name, value in effective_flags(run.config.values()).items():
+            if name not in DERIVED and stored.get(name) != value:
+                yield f"{place} was trained with {spell(name, stored.get(name))}, and the study now has {value}"
 
 
 def _changed_code(study: Study) -> Iterator[str]:

@@ -70,11 +70,8 @@ def results_of_folders(paths: Sequence[Path], options: StudyOptions) -> Results:
     if not levels:
         raise UserError("there is nothing to report on: " + "; ".join(f"{run}, {why}" for run, why in remarks))
 
-    groups, listing = [], []
-    for level, phases in zip(_level_names(list(levels.values())), levels.values(), strict=True):
-        arms = _arms(phases)
-        listing += [_listed(phase, level, name) for name, members in arms.items() for phase in members]
-        groups.append(_group(level, arms, options, remarks))
+    named = zip(_level_names(list(levels.values())), levels.values(), strict=True)
+    groups = [_group(level, _arms(phases), options, remarks) for level, phases in named]
     if options.baseline:
         choose_baseline(options.baseline, [arm.name for group in groups for arm in group.arms])
     return Results(
@@ -85,7 +82,6 @@ def results_of_folders(paths: Sequence[Path], options: StudyOptions) -> Results:
         metrics=metric_names(options.metrics),
         evaluation_episodes=options.evaluation_episodes,
         remarks=remarks,
-        listing=listing,
     )
 
 
@@ -148,14 +144,15 @@ def _arms(phases: Sequence[Phase]) -> dict[str, list[Phase]]:
     return {arm_name(words): sorted(arms[words], key=lambda each: each.flags["seed"]) for words in order}
 
 
-def _listed(phase: Phase, level: str, arm: str) -> tuple[str, ...]:
+def _listed(phase: Phase, arm: str) -> tuple[str, ...]:
     score = phase.summary(phase.steps).final_score
     steps = f"{phase.start:,} to {phase.start + phase.steps:,}" if phase.start else f"{phase.steps:,}"
-    return str(phase.folder), level, arm, str(phase.flags["seed"]), steps, "-" if score is None else as_number(score)
+    return arm, str(phase.flags["seed"]), steps, "-" if score is None else as_number(score), str(phase.folder)
 
 
 def _group(level: str, arms: dict[str, list[Phase]], options: StudyOptions, remarks: Remarks) -> Group:
     """Runs that are meant to be equally long are cut at the shortest, or the verdict would go to the one ahead."""
+    listing = [_listed(phase, name) for name, phases in arms.items() for phase in phases]
     arms = {name: _independent(phases, remarks) for name, phases in arms.items()}
     lengths = defaultdict(list)
     for phase in (phase for phases in arms.values() for phase in phases):
@@ -176,7 +173,7 @@ def _group(level: str, arms: dict[str, list[Phase]], options: StudyOptions, rema
         if summaries:
             compared.append(Arm(name, summaries, flags.fill(EnvironmentOptions, phases[0].flags)))
     names = [arm.name for arm in compared]
-    return Group(level, compared, options.baseline if options.baseline in names else names[0])
+    return Group(level, compared, options.baseline if options.baseline in names else names[0], listing=listing)
 
 
 def _independent(phases: Sequence[Phase], remarks: Remarks) -> list[Phase]:

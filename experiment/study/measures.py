@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from errors import UserError
 from experiment.scoring import metric_name
 from experiment.statistics import Estimate
 from experiment.study.comparison import FEWEST_SEEDS, TOO_FEW_SEEDS, Comparison, compare, t_estimate
@@ -57,26 +56,24 @@ AREA_UNDER_CURVE = Measure(
 )
 
 
-def choose_measures(results: Results) -> list[Measure]:
-    """The scores, and then the metrics that were asked for. A bare name is a logged metric if there is one."""
+def choose_measures(results: Results) -> tuple[list[Measure], list[str]]:
+    """The scores and the metrics that were asked for, and a complaint about each that no run has.
+
+    That is no error, since it may be a rare event, such as the steps to a goal that was never found.
+    """
     episodes = results.evaluation_episodes
     logged = {name: _logged(name) for run in results.runs for name in run.curves if run.final(name) is not None}
     evaluated = {name: _evaluated(name, episodes) for run in results.runs for name in run.evaluation(episodes)}
+    # A bare name is the logged metric, if there is one.
     offered = evaluated | logged | {each.name: each for each in (FINAL_SCORE, AREA_UNDER_CURVE, *evaluated.values())}
     offered["score"] = FINAL_SCORE
-    for name in results.metrics:
-        if name not in offered and not results.remarks:  # or else a run that is still to come may have it
-            close = difflib.get_close_matches(name, offered, n=1)
-            raise UserError(
-                f"no run has the metric {name!r}{f' (did you mean {close[0]}?)' if close else ''}. "
-                f"They logged {', '.join(logged)}. "
-                + (f"Their evaluations have {', '.join(evaluated)}. " if episodes else "")
-                + ("Those of evaluate.py need --evaluation_episodes. " if not episodes else "")
-                + "The runs are kept, and none is trained again."
-            )
     names = ["final_score", "area_under_curve", f"{EVALUATED}score", *results.metrics]
-    chosen = [offered.get(name) or _logged(name) for name in names if name in offered or name in results.metrics]
-    return list({measure.name: measure for measure in chosen}.values())
+    complaints = []
+    for name in [name for name in results.metrics if name not in offered]:
+        guess = "".join(f" (did you mean {close}?)" for close in difflib.get_close_matches(name, offered, n=1))
+        rest = f"Evaluated: {', '.join(evaluated)}" if evaluated else "Those of evaluate.py need --evaluation_episodes"
+        complaints.append(f"No run has the metric {name}{guess}. Logged: {', '.join(logged)}. {rest}.")
+    return list({offered[name].name: offered[name] for name in names if name in offered}.values()), complaints
 
 
 def findings(group: Group, measure: Measure) -> Iterator[Finding]:

@@ -39,7 +39,7 @@ def _mishaps(arm: Arm, evaluation_episodes: int) -> Iterator[str]:
         return int(sum(run.evaluation(evaluation_episodes).get(count, 0) for run in arm.runs))
 
     if seeds := [str(run.flags["seed"]) for run in arm.runs if not run.episodes]:
-        yield f"{arm.name}: no episode ended in seed {', '.join(seeds)}; --episode_length sets a time limit."
+        yield f"{arm.name}: no episode ended in seed {', '.join(seeds)}."
     lost = {"training": sum(run.lost_episodes for run in arm.runs), "evaluation": evaluated("lost_episodes")}
     scored = {"training": sum(run.episodes for run in arm.runs), "evaluation": evaluated("episodes")}
     if counts := [f"{count:,} of {count + scored[where]:,} in {where}" for where, count in lost.items() if count]:

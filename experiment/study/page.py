@@ -17,10 +17,10 @@ class Page:
     def add(self, *paragraphs: str) -> None:
         self._blocks += filter(None, paragraphs)
 
-    def heading(self, depth: int, text: str, in_gist: bool = False) -> None:
+    def heading(self, depth: int, text: str, in_gist: bool = False, is_major: bool = False) -> None:
         self.add(f"{'#' * depth} {as_text(text)}")
         if in_gist:
-            self._gist += ["", f"{text}:"]
+            self._gist += ["", f"== {text} ==" if is_major else f"{text}:"]
 
     def notice(self, text: str) -> None:
         self.add(f"**Note:** {as_text(text)}")

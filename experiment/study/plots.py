@@ -47,6 +47,7 @@ class Plot:
 
 def all_plots(arms: Arms, bands: Bands, random_scores: Sequence[float]) -> list[Plot]:
     others = [name for name in _logged(arms) if name not in (*BOOKKEEPING, *PAPERS_LOSSES)]
+    others = [name for name in others if not name.endswith("_loss_weighted")]
     return [
         Plot(
             "scores.png",
@@ -69,7 +70,12 @@ def all_plots(arms: Arms, bands: Bands, random_scores: Sequence[float]) -> list[
             "As in its Figure 3: every run, before weighting. Each prediction target has its own scale.",
             papers_figure_3(arms),
         ),
-        Plot("losses.png", "Logged metrics", "Every run. What is always 0 is left out.", _grid(arms, others, 3, 2.3)),
+        Plot(
+            "losses.png",
+            "Logged metrics",
+            "Every run, with the losses before weighting. What is always 0 is left out.",
+            _grid(arms, others, 3, 2.3),
+        ),
     ]
 
 

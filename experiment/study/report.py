@@ -42,7 +42,8 @@ METHOD = (
 
 def write_report(results: Results) -> str:
     """Returns the gist."""
-    measures, random = choose_measures(results), RandomScores(results.random_scores_path)
+    measures, complaints = choose_measures(results)
+    random = RandomScores(results.random_scores_path)
     bands = {
         group.name: {(arm.name, axis): score_band(arm.runs, axis) for arm in group.arms for axis in AXES}
         for group in results.groups
@@ -52,24 +53,27 @@ def write_report(results: Results) -> str:
 
     page = Page(f"Study: {results.name}")
     page.add(results.preface)
-    if results.listing:
-        page.heading(2, "The runs")
-        page.table(LISTING, results.listing, in_gist=len(LISTING))
     if results.remarks:
         page.add(
             "**Some runs are missing or incomplete.** If bad runs are the ones that fail, their arm looks too good."
         )
-        page.table(("Run", "State"), results.remarks, in_gist=2 if results.listing else 0)
+        page.table(("Run", "State"), results.remarks, in_gist=2 if results.groups[0].listing else 0)
     main = next((each for each in measures if each.is_evaluated and each.metric == "score"), FINAL_SCORE)
     add_normalised_scores(page, results.groups, main)
     for index, group in enumerate(results.groups, 1):
         depth, place = 2, ""
         if len(results.groups) > 1:
-            page.heading(2, group.name, in_gist=True)
+            page.heading(2, group.name, in_gist=True, is_major=True)
             depth, place = 3, f"plots/{index}-{re.sub(r'[^A-Za-z0-9_-]+', '_', group.name)[:60]}/"
+        if group.listing:
+            shared = spell_all(chosen_flags([run.flags for run in group.runs])[0])
+            page.heading(depth, f"Runs with {shared}" if shared else "Runs", in_gist=True)
+            page.table(LISTING, group.listing, in_gist=len(LISTING))
         _add_tables(page, depth, group, measures, random, results.evaluation_episodes)
         _add_plots(page, depth, results, place, group, bands[group.name], random)
         _add_arms(page, depth, group)
+    for complaint in complaints:
+        page.notice(complaint)
     for level, reason in random.failures.items():
         page.notice(f"The random policy could not play {level}: {reason}")
     page.heading(2, "Code and machines")

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from experiment.scoring import STEP_LIMIT
 from experiment.study import places
 from experiment.study.arms import level_of, numbered
 from experiment.study.plan import Run, Study
 from experiment.study.reference_scores import atari_reference
 from experiment.study.summary import Summary
 from options import EnvironmentOptions
+
+LISTING = ("What differs", "Seed", "Steps", "Final score", "Run")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Group:
     arms: Sequence[Arm]
     baseline: str
     reference: tuple[float, float] | None = None  # the scores that are 0 and 1 when normalised
+    listing: Sequence[Sequence[str]] = ()  # of run folders, also those that are not compared: rows under LISTING
 
     @property
     def runs(self) -> list[Summary]:
@@ -46,7 +50,6 @@ class Results:
     evaluation_episodes: int = 0
     remarks: Sequence[tuple[str, str]] = ()  # a run, and what the reader must know about it
     preface: str = ""
-    listing: Sequence[Sequence[str]] = ()  # of run folders: rows under LISTING
 
     @property
     def arms(self) -> list[Arm]:
@@ -55,9 +58,6 @@ class Results:
     @property
     def runs(self) -> list[Summary]:
         return [run for group in self.groups for run in group.runs]
-
-
-LISTING = ("Run", "Level", "What differs", "Seed", "Steps", "Final score")
 
 
 def results_of_study(study: Study, failures: Mapping[str, str]) -> Results:
@@ -87,7 +87,9 @@ def _group(study: Study, name: str, arms: Sequence[Arm]) -> Group:
     """Its baseline is the study's baseline on this level, or else its first arm."""
     baseline = next((arm for arm in arms if arm.method == study.arms[study.baseline].method), arms[0])
     env_name = baseline.environment.env_name
-    return Group(name, arms, baseline.name, study.reference_scores.get(env_name) or atari_reference(env_name))
+    plays_whole_games = not any(0 < arm.environment.episode_length < STEP_LIMIT for arm in arms)
+    usual = atari_reference(env_name) if plays_whole_games else None
+    return Group(name, arms, baseline.name, study.reference_scores.get(env_name, usual))
 
 
 def _state(run: Run, summary: Summary | None, failures: Mapping[str, str]) -> Iterator[str]:

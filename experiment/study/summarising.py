@@ -36,17 +36,15 @@ def summarise(folder: Path, steps: int, start: int = 0, flags: Values | None = N
         raise UserError(f"the logs in {folder} are whole only up to step {whole:,}; episodes.csv may have been cut")
     ends = start + np.arange(1, BINS + 1) * steps / BINS
 
-    def since_start(total: str, at: np.ndarray) -> np.ndarray:
-        totals = np.interp([start, *at], [0, *progress["step"]], [0, *np.nan_to_num(progress[total])])
-        return totals[1:] - totals[0]
-
+    cpu_times = np.interp([start, *ends], [0, *progress["step"]], [0, *progress["cpu_time"]])
+    lost = np.nan_to_num(progress.get("lost_episodes", np.zeros_like(progress["step"])))  # a running total
     within = (start < episodes["step"]) & (episodes["step"] <= ends[-1]) & np.isfinite(episodes["score"])
     at, scores = episodes["step"][within], episodes["score"][within]
     episode_metrics = [name for name in episodes if name not in CLOCKS]
     curves = {
         "episodes": np.bincount(np.searchsorted(ends, at), minlength=BINS),
         "smoothed_score": _smoothed(scores)[np.searchsorted(at, ends, "right")],
-        "cpu_time": since_start("cpu_time", ends),
+        "cpu_time": cpu_times[1:] - cpu_times[0],
         **{name: _binned(at, episodes[name][within], ends) for name in episode_metrics},
     }
     row_steps = progress["step"].copy()
@@ -60,7 +58,7 @@ def summarise(folder: Path, steps: int, start: int = 0, flags: Values | None = N
         {name: np.array([float(f"{value:.7g}") for value in curve]) for name, curve in curves.items()},
         episode_metrics,
         [float(scores.min()), float(scores.max())] if len(scores) else [],
-        int(np.ceil(since_start("lost_episodes", ends)[-1])) if "lost_episodes" in progress else 0,
+        int(lost[rows].max(initial=0) - lost[row_steps <= start].max(initial=0)),
         launches_of(folder, start + steps),
     )
 

@@ -40,7 +40,7 @@ def test_runs_are_listed_and_compared_within_their_level_against_the_plainest(ca
         write(f"a_study/with_a_long_name{seed}", seed, seed=seed)
         write(f"c{seed}", 500 + seed, seed=seed, env_name="maze_static_01", gamma=0.5)
     printed = " ".join(call_main(study, "runs").split())
-    assert "runs/a1 maze_tiny, episode_length=5 gamma=0.5, entropy_beta=0.1 1 1,000 21.00" in printed
+    assert "gamma=0.5, entropy_beta=0.1 1 1,000 21.00 runs/a1" in printed
     final = [row for row in rows_of("studies/report/arms.csv") if row["measure"] == "final_score"]
     assert [(row["level"].partition(",")[0], row["arm"], row["difference"], row["verdict"]) for row in final] == [
         ("maze_tiny", "plain", "", "baseline"),

@@ -6,7 +6,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 import study as command
-from errors import UserError
 from experiment.study import plots
 from experiment.study.folders import results_of_folders
 from experiment.study.report import write_report
@@ -134,8 +133,8 @@ class TestTables:
         assert "b: 3 of 27 evaluated episodes did not end" in gist
 
     def test_an_unknown_metric_is_named_with_the_known_ones(self):
-        with pytest.raises(UserError, match=r"did you mean entropy\?.*--evaluation_episodes"):
-            reported(TWO_ARMS, range(6), "--metrics=entrpy", entropy=range(6))
+        gist = reported(TWO_ARMS, range(6), "--metrics=entrpy", entropy=range(6))
+        assert "No run has the metric entrpy (did you mean entropy?)" in gist and "--evaluation_episodes" in gist
 
     def test_the_random_policy_is_played_once(self, monkeypatch):
         text = TINY + "agent = 'optionzero'\nenv_type = 'gridworld'"
@@ -178,3 +177,10 @@ class TestTables:
         assert "over 2 levels" in gist
         assert "a 3 0.75 (0.75 to 0.75)" in gist and "a, less b 0.50 (0.50 to 0.50)" in gist
         assert "runs: maze_static_02." in Path("s/report.md").read_text()
+
+    @pytest.mark.parametrize(("episode_length", "reference"), [(0, (-20.7, 14.6)), (100, None)])
+    def test_a_humans_score_is_no_reference_for_a_shortened_game(self, monkeypatch, episode_length, reference):
+        monkeypatch.setattr("experiment.study.plan.StudyProbe.profile", lambda *_: "atari")
+        study = study_of(FILE, f"env_type = 'gym'\nenv_name = 'ALE/Pong-v5'\nepisode_length = {episode_length}")
+        finish(study.runs[0], 1)
+        assert results_of_study(study, {}).groups[0].reference == reference

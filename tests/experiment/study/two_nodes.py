@@ -17,6 +17,7 @@ from tests.commands import finish, start, wait_until
 from tests.experiment.study.made_up import TINY_A3C, study_of
 
 HEAD = "127.0.0.1:6379"
+WORDS = ["--evaluation_episodes=2"]
 SCRATCH = Path(tempfile.gettempdir())
 
 
@@ -49,13 +50,13 @@ def main():
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "this must run with no network but loopback"
     socket.sethostname("localhost")  # with no route out, Ray takes its address from this name
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    study = study_of(Path("s.toml"), f"{TINY_A3C}\nseeds = 2\nmax_time_step = 1500\nsave_interval_step = 500")
+    study = study_of(Path("s.toml"), f"{TINY_A3C}\nseeds = 2\nmax_time_step = 1500\nsave_interval_step = 500", *WORDS)
     Path("errors.py").write_text("raise SystemExit('the wrong module')")
     Path("runs").mkdir()
     Path("s").mkdir()
     start_node("head", "--head", "--port=6379", "--include-dashboard=false", "--no-monitor")
     doomed = start_node("doomed", f"--address={HEAD}")
-    driver = start("study.py", "s.toml", f"--ray_address={HEAD}")
+    driver = start("study.py", "s.toml", f"--ray_address={HEAD}", *WORDS)
 
     wait_until(lambda: trainer_on(doomed), driver)
     trainer = trainer_on(doomed)
@@ -73,6 +74,7 @@ def main():
     assert step < 1500 and f"at step {step:,}" in (run.folder / "output.log").read_text()
     for each in study.runs:
         assert each.summary().episodes > 50
+        assert each.summary().evaluation(2)["episodes"] == 2
         assert RunFolder(each.folder).load_checkpoint().step == steps_done(each.folder) >= 1500
         steps = [int(row["step"]) for row in read_rows(each.folder / "progress.csv")]
         assert steps == sorted(set(steps))
