@@ -144,7 +144,7 @@ class NetworkOptions:
     encoder: str = flag(
         "paper",
         "The encoder of pictures: paper, patch, impala, or a module that you add to model/encoders/.",
-        when=lambda run: has_encoder(run) and run.env_profile != "vectors",
+        when=lambda run: has_encoder(run) and (has_pictures(run) or run.env_profile == "grids" or run.grid_planes),
         before=encoder_of_format_1,
     )
     centre_frames: bool = flag(
