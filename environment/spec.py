@@ -3,7 +3,7 @@
 import enum
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -131,6 +131,22 @@ class EnvironmentSpec:
         parts = {name: Part(**tupled(part, kind=Kind(part["kind"]))) for name, part in document["observations"].items()}
         labels = {name: Label(**tupled(label)) for name, label in document["labels"].items()}
         return cls(**tupled(document, observations=parts, labels=labels))
+
+
+def fitting_spec(trained: EnvironmentSpec, met: EnvironmentSpec, env_name: str) -> EnvironmentSpec:
+    """The spec that sized the agent's network, if this environment fits it."""
+
+    def form(spec: EnvironmentSpec) -> tuple:
+        parts = [(part.kind, part.shape) for part in spec.observations.values()]
+        names = list(spec.observations) if len(parts) > 1 else []
+        return parts, names, spec.observation_dtype, spec.action_count, spec.action_mask
+
+    pairs = zip(trained.observations.values(), met.observations.values(), strict=False)
+    if form(trained) != form(met) or any(new.symbol_count > old.symbol_count for old, new in pairs):
+        raise UserError(
+            f"{env_name} does not fit this agent: there it {met.summary()}, and in training it {trained.summary()}"
+        )
+    return replace(trained, action_names=met.action_names)
 
 
 def choose_labels(offered: Mapping[str, Label], names: Sequence[str]) -> dict[str, Label]:
