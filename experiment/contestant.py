@@ -2,12 +2,12 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from config import flags
-from config.configuration import Config, playing_environment
+from config.configuration import Config, checked, playing_environment
 from environment.factory import make_environments
 from environment.interface import Environments
 from environment.spec import EnvironmentSpec
@@ -101,11 +101,6 @@ def fitting_spec(trained: EnvironmentSpec, met: EnvironmentSpec, env_name: str) 
             f"{env_name} does not fit this agent: there it {met.summary()}, and in training it {trained.summary()}"
         )
     return dataclasses.replace(trained, action_names=met.action_names)
-
-
-def checked(typed: Mapping[str, Any], groups: Sequence[Any]) -> flags.Values:
-    derived = {name: typed[name] for name in flags.DERIVED if name in typed}
-    return flags.check({name: typed[name] for name in typed if name not in derived}, groups) | derived
 
 
 def playing_flags(typed: Mapping[str, Any]) -> flags.Values:

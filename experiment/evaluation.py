@@ -9,8 +9,9 @@ import numpy as np
 from tqdm import tqdm
 
 from config import flags
+from config.configuration import checked
 from environment.interface import WAIT, Environments
-from experiment.contestant import PLAYING_GROUPS, Contestant, checked, find_contestant, playing_flags
+from experiment.contestant import PLAYING_GROUPS, Contestant, find_contestant, playing_flags
 from experiment.score_report import as_json, as_table
 from experiment.scoring import Evaluation, batch_size, play_episodes, step_limit, summarise
 from options import EvaluateOptions
@@ -46,7 +47,8 @@ def score(environments: Environments, player: Player, episodes: int, limit: floa
     """Shows progress on stderr: at once on a terminal, and every few seconds in a log or a notebook."""
     pause = 0.2 if sys.stderr.isatty() else 5
     layout = "{desc}, {n:,} steps [{elapsed}]"  # the steps move even while no episode ends
-    with tqdm(desc=f"0 of {episodes} episodes", bar_format=layout, mininterval=pause, delay=pause, leave=False) as bar:
+    timing = {"mininterval": pause, "delay": pause, "miniters": 1}
+    with tqdm(desc=f"0 of {episodes} episodes", bar_format=layout, leave=False, **timing) as bar:
         finished = 0
 
         def count_episode() -> None:

@@ -55,6 +55,14 @@ def test_optionzero_reports_its_options(tmp_path, command):
     assert "median tree depth" in command(folder, "--episodes=1")
 
 
+def test_a_simulators_endless_episodes_are_cut_and_counted(tmp_path, command, monkeypatch):
+    monkeypatch.setattr("experiment.scoring.STEP_LIMIT", 6)  # the goal is 13 steps away
+    flags = {"agent": "optionzero", "env_type": "gym", "env_name": "CliffWalking-v1", "env_profile": "vectors"}
+    write_untrained_run(tmp_path, flags | {"max_option_length": 1})
+    result = json.loads(command(f"--checkpoint_dir={tmp_path}", "--episodes=16", "--json"))
+    assert [result[name] for name in ("episodes", "cut_episodes", "decisions_per_episode")] == [8, 8, 6]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

@@ -85,5 +85,5 @@ def draws_levels(scores: Mapping[str, np.ndarray]) -> bool:
 
 
 def _estimates(exact: np.ndarray, drawn: np.ndarray, runs: int) -> list[Estimate]:
-    low, high = np.quantile(drawn, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0)
-    return [Estimate(*map(float, each), count=runs) for each in zip(exact, low, high, strict=True)]
+    ends = np.quantile(drawn, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0)
+    return [Estimate(mean, low, high, runs) for mean, low, high in np.stack([exact, *ends], 1).tolist()]

@@ -45,7 +45,7 @@ class Phase:
 
 def run_folders(paths: Sequence[Path], *other_kinds: str) -> list[Path]:
     """Each path is a run folder, or holds runs or studies' runs. `other_kinds` are what else the command takes."""
-    found = {}
+    found: dict[Path, Path] = {}
     for path in paths:
         configs = [*path.glob("config.json")] or [*path.glob("*/config.json"), *path.glob("*/*/config.json")]
         if not configs:
@@ -99,7 +99,8 @@ def _phases(folder: Path, remarks: Remarks) -> Iterator[Phase]:
         values = values | {name: pair["from"] for name, pair in change["flags"].items()}
     workers = next((launch.get("workers") for launch in reversed(launches_of(folder, end))), None)
 
-    start, history = 0, ()
+    start = 0
+    history: tuple[str, ...] = ()
     for change in changes:
         step, later = change["step"], values | {name: pair["to"] for name, pair in change["flags"].items()}
         if step >= end:

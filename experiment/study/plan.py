@@ -22,7 +22,7 @@ from record.run_folder import RunFolder
 from train.probe import EnvironmentProbe
 
 # One worker, since the runs are the parallelism; and the CPU, since they would all take the first GPU.
-RUN_DEFAULTS = {"parallel_size": 1, "device": "cpu"}
+RUN_DEFAULTS: Values = {"parallel_size": 1, "device": "cpu"}
 
 
 @dataclass(frozen=True)
@@ -115,12 +115,11 @@ def plan_study(request: Request) -> Study:
                     raise UserError(f"two arms are named {variant.name!r}")
                 if len(arms) == MOST_ARMS or sum(len(arm.configs) for arm in arms.values()) + len(seeds) > MOST_RUNS:
                     raise UserError(f"a study has at most {MOST_ARMS} arms and {MOST_RUNS} runs")
-                typed = RUN_DEFAULTS | variant.flags | _found_from_here(variant.flags, request)
+                typed: Values = RUN_DEFAULTS | variant.flags | _found_from_here(variant.flags, request)
                 with contextlib.chdir(home):
                     first = configuration.resolve(typed, probe=probe)
-                    as_written = first.environment.level_text and flags.read_text(
-                        Path(typed["env_name"]).expanduser(), 2**23
-                    )
+                    map_file = Path(typed["env_name"]).expanduser() if first.environment.level_text else None
+                    as_written = flags.read_text(map_file, limit=2**23) if map_file else ""
                 configs = [dataclasses.replace(first, run=dataclasses.replace(first.run, seed=seed)) for seed in seeds]
                 arms[variant.name] = PlannedArm(variant.method, [*table, *variant.swept], configs, as_written)
 
@@ -170,7 +169,8 @@ def _found_from_here(typed: Values, request: Request) -> Values:
 
 
 def _runs(arms: Mapping[str, PlannedArm], home: Path, folder: Path, evaluation_episodes: int) -> list[Run]:
-    runs_folder, runs = places.runs_folder(folder), {}
+    runs_folder = places.runs_folder(folder)
+    runs: dict[str, Run] = {}
     for configs in itertools.zip_longest(*(arm.configs for arm in arms.values())):
         for arm, config in zip(arms, configs, strict=True):
             if not config:

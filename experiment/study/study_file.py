@@ -17,6 +17,7 @@ from options import StudyOptions
 MOST_ARMS = 100
 MOST_RUNS = 2000
 LONGEST_ARM_NAME = 200
+SETTINGS = ("baseline", "metrics", "evaluation_episodes")
 NOT_FOR_ARMS = {
     "seed": "use seeds, which is a count or, in a study file, a list",
     "checkpoint_dir": "a study names its run folders; see --study_dir",
@@ -54,7 +55,7 @@ def read_study_file(file: Path | None) -> StudyFile:
     tables = shared.pop("arms", {"": {}})
     if not (isinstance(tables, dict) and tables and all(isinstance(table, dict) for table in tables.values())):
         raise UserError('each arm is a table of flags, under a heading such as [arms."its name"]')
-    settings = {name: shared.pop(name) for name in ("baseline", "metrics", "evaluation_episodes") if name in shared}
+    settings: Values = {name: shared.pop(name) for name in SETTINGS if name in shared}
     if isinstance(settings.get("metrics"), list):
         settings["metrics"] = ",".join(map(str, settings["metrics"]))
     if "baseline" in settings:

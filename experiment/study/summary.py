@@ -103,7 +103,8 @@ class Summary:
             curves = {name: np.array(stored[name], float).reshape(BINS) for name in (*DERIVED_CURVES, *stored)}
             flags = configuration.from_values(document["flags"]).values()
             rest = {name: document[name] for name in document.keys() & cls.__dataclass_fields__.keys()}
-            return cls(**rest | {"flags": flags, "steps": int(document["steps"]), "curves": curves})
+            rest.update(flags=flags, steps=int(document["steps"]), curves=curves)
+            return cls(**rest)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{path} is not a run's summary ({error!r}); restore or delete it") from None
 
