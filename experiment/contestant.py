@@ -10,7 +10,7 @@ from config import flags
 from config.configuration import Config, checked, playing_environment
 from environment.factory import make_environments
 from environment.interface import Environments
-from environment.spec import EnvironmentSpec
+from environment.spec import EnvironmentSpec, fitting_spec
 from errors import UserError
 from experiment.random_player import RandomPlayer
 from options import ChoiceOptions, EnvironmentOptions
@@ -85,22 +85,6 @@ class Contestant:
             player = make_player(self.config, spec, count, seed, self.choice.device, self.choice.policy)
             player.restore(self.checkpoint.arrays)
             yield environments, player
-
-
-def fitting_spec(trained: EnvironmentSpec, met: EnvironmentSpec, env_name: str) -> EnvironmentSpec:
-    """The spec that sized the agent's network, if this environment fits it."""
-
-    def form(spec: EnvironmentSpec) -> tuple:
-        parts = [(part.kind, part.shape) for part in spec.observations.values()]
-        names = list(spec.observations) if len(parts) > 1 else []
-        return parts, names, spec.observation_dtype, spec.action_count, spec.action_mask
-
-    pairs = zip(trained.observations.values(), met.observations.values(), strict=False)
-    if form(trained) != form(met) or any(new.symbol_count > old.symbol_count for old, new in pairs):
-        raise UserError(
-            f"{env_name} does not fit this agent: there it {met.summary()}, and in training it {trained.summary()}"
-        )
-    return dataclasses.replace(trained, action_names=met.action_names)
 
 
 def playing_flags(typed: Mapping[str, Any]) -> flags.Values:

@@ -30,6 +30,12 @@ def test_the_projects_studies_pass_the_checks_and_their_a3c_has_no_task(name):
     assert not [flag for flag, on in dataclasses.asdict(a3c).items() if flag.startswith("use_") and on]
 
 
+def test_the_lab_study_anneals_as_the_papers_code_does():
+    config = planned(str(ROOT / "studies/surprise_lab.toml")).runs[0].config
+    assert config.learning_rate_at(config.run.max_time_step) == pytest.approx(0.8 * config.optimizer.learning_rate)
+    assert config.agent.pixel_change_relu
+
+
 def test_runs_go_seed_by_seed():
     study = study_of(FILE, "seeds = 2\n[arms.a]\n[arms.b]\ngamma = 0.5\nseeds = [7, 8, 9]\n")
     assert [str(run) for run in study.runs] == ["a, seed 0", "b, seed 7", "a, seed 1", "b, seed 8", "b, seed 9"]
