@@ -8,6 +8,7 @@ _SMALL: dict[str, Any] = {
     "frame_size": 32,
     "encoder": "patch",
     "encoder_size": 128,
+    "core": "skip_lstm",
     "core_size": 128,
     "centre_frames": True,
     "he_encoder": True,
@@ -15,14 +16,13 @@ _SMALL: dict[str, Any] = {
     "local_t_max": 32,
     "minibatches": 2,
     "clip_ratio": 0.2,
-    "normalise_advantages": True,
     "normalise_rewards": True,
     "gae_lambda": 0.95,
-    "entropy_beta": 0.01,
+    "entropy_beta": 0.003,
     "value_lambda": 1.0,
     "optimizer": "adam",
     "learning_rate": 1e-3,
-    "adam_epsilon": 1e-3,
+    "adam_epsilon": 1e-4,
     "use_pixel_change": False,
     "use_value_replay": False,
     "use_reward_prediction": False,
@@ -60,6 +60,16 @@ UNREAL_PRESETS: dict[str, dict[str, Any]] = {
     "navigator": _SMALL,
 }
 
+# The paper's RMSProp is tuned to its mazes and to Atari. On rewards of size 1 it is many times slower than this.
+OTHER_ENVIRONMENT_DEFAULTS: dict[str, Any] = {
+    "optimizer": "adam",
+    "adam_epsilon": 1e-4,
+    "centre_frames": True,
+    "he_encoder": True,
+    "gae_lambda": 0.95,
+    "entropy_beta": 0.003,
+}
+
 # The errors of each target have another size, and only those of pixels suit the paper's surprise weight.
 PREDICTION_TARGET_DEFAULTS: dict[str, dict[str, Any]] = {
     "pixels": {},
@@ -77,6 +87,8 @@ def unreal_defaults(value: Callable[[str], Any], defaults: dict[str, Any]) -> No
     defaults |= UNREAL_PRESETS[value("preset")]
     if value("env_profile") != "maze":
         defaults |= {"normalise_observations": True, "normalise_rewards": True}
+    if value("env_profile") not in ("maze", "atari") and value("preset") == "none":
+        defaults |= OTHER_ENVIRONMENT_DEFAULTS
     if value("env_profile") not in ("maze", "atari", "pictures"):
         defaults |= {"use_pixel_change": False, "prediction_target": "features"}
     defaults |= PREDICTION_TARGET_DEFAULTS[value("prediction_target")]
