@@ -82,12 +82,16 @@ class Function:
         tensors = tf.nest.flatten(tf.numpy_function(self._pull, [], [spec.dtype for spec in specs])) if specs else []
         for tensor, spec in zip(tensors, specs, strict=True):
             tensor.set_shape(spec.shape)
-        self._session, self._fetches = session, build(*tf.nest.pack_sequence_as(inputs, tensors))
+        results = build(*tf.nest.pack_sequence_as(inputs, tensors))
+        # TensorFlow reads the arrays in place, and would write into a slice of one that nothing else still holds.
+        with tf.control_dependencies([x for x in tf.nest.flatten(results) if x is not None]):
+            hold_arguments = tf.raw_ops.Assert(condition=True, data=tensors or [0])
+        self._session, self._fetches = session, (results, hold_arguments)
 
     def __call__(self, *arguments: Any) -> Any:
         """The nests of arrays must have exactly the declared structure, types and shapes."""
         self._arguments = tf.nest.flatten(arguments)
-        return self._run()
+        return self._run()[0]
 
     @functools.cached_property
     def _run(self) -> Callable[[], Any]:
@@ -101,10 +105,6 @@ class Function:
 def specs_like(arrays: Any) -> Any:
     """The nest of tf.TensorSpec that describes a nest of arrays."""
     return tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape, array.dtype), arrays)
-
-
-def positional(layouts: Sequence[tuple[Any, Sequence[int | None]]]) -> list[tf.TensorSpec]:
-    return [tf.TensorSpec(shape, dtype) for dtype, shape in layouts]
 
 
 def session_config(on_gpu: bool) -> tf.ConfigProto:

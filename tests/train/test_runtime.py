@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+import tensorflow.compat.v1 as tf
+
+from errors import UserError
+from model.weights import constant
+from train.runtime import Runtime
+from train.unreal.trajectory import allocate
+
+
+def test_a_function_never_writes_into_its_arguments():
+    spec = tf.TensorSpec([5, 32])
+    triple = Runtime("cpu", "float32", 0).function(lambda x: x[1:] * 3, spec)
+    array = allocate(spec)  # aligned, so that TensorFlow reads it in place
+    array[:] = 1
+    assert (triple(array) == 3).all()
+    assert (array == 1).all()
+
+
+def test_a_state_that_lacks_a_variable_is_refused_whole():
+    runtime = Runtime("cpu", "float32", 0)
+    with runtime.building():
+        for name in ("global/a", "global/b"):
+            runtime.store.variable(name, [], constant(1))
+    with pytest.raises(UserError, match="has no global/b"):
+        runtime.restore({"global/a": np.float32(2)})
+    assert runtime.state() == {"global/a": 1, "global/b": 1}
