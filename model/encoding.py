@@ -11,7 +11,7 @@ from environment.spec import EnvironmentSpec, Kind, Part
 from model.convolutions import conv_relu
 from model.fusion import fused
 from model.layers import HE_GAIN, conv, dense, flatten, kernel_and_bias
-from model.normalisation import observation_moments
+from model.normalisation import observation_moments, symbol_counts, symbol_rows
 from model.weights import Weights, uniform
 from options import NetworkOptions
 
@@ -107,8 +107,10 @@ def _as_numbers(
     if part.kind == Kind.SYMBOLS:
         channels = part.shape[-1]
         shape, start = [channels * part.symbol_count, EMBEDDING_SIZE], uniform(math.sqrt(3 / channels))
-        rows = tf.cast(x, tf.int32) + part.symbol_count * tf.range(channels)
-        x = tf.reduce_sum(tf.gather(weights.float32.get(f"{scope}/embedding", shape, start), rows), -2)
+        table = weights.float32.get(f"{scope}/embedding", shape, start)
+        if counts := symbol_counts(weights, options, name, part):
+            table = table * counts.emphasis()[:, None]
+        x = tf.reduce_sum(tf.gather(table, symbol_rows(part, x)), -2)
     elif moments := observation_moments(weights, options, name, part):
         x = moments.standardise(x)
     return tf.cast(x, weights.dtype)

@@ -38,12 +38,30 @@ class Moments:
 
     def standardise(self, x: tf.Tensor) -> tf.Tensor:
         mean, deviation = self.mean_and_deviation()
-        return LINEAR_RANGE * tf.asinh((tf.cast(x, tf.float32) - mean) / (LINEAR_RANGE * deviation))
+        return _tamed((tf.cast(x, tf.float32) - mean) / deviation)
 
     def restore(self, z: tf.Tensor) -> tf.Tensor:
         """The inverse of `standardise`."""
         mean, deviation = self.mean_and_deviation()
         return mean + LINEAR_RANGE * deviation * tf.sinh(z / LINEAR_RANGE)
+
+
+class SymbolCounts:
+    """How often each code has been met in each channel."""
+
+    def __init__(self, weights: Weights, name: str, part: Part) -> None:
+        self._part, self._counts = part, _sums(weights, _scope(name), [part.shape[-1], part.symbol_count])
+
+    def add(self, codes: tf.Tensor) -> tf.Operation:
+        rows = tf.reshape(symbol_rows(self._part, codes), [-1])
+        counts = tf.unsorted_segment_sum(tf.ones_like(rows, tf.float64), rows, self._counts.shape.num_elements())
+        return tf.assign_add(self._counts, tf.reshape(counts, self._counts.shape)).op
+
+    def emphasis(self) -> tf.Tensor:
+        """[channels x codes]; what a one-hot code would be once standardised. A background nearly vanishes."""
+        counts = self._counts.read_value()
+        odds_against = (tf.reduce_sum(counts, 1, keepdims=True) - counts + 1) / (counts + 1)
+        return tf.reshape(_tamed(tf.sqrt(tf.cast(odds_against, tf.float32))), [-1])
 
 
 class ReturnSize:
@@ -67,17 +85,38 @@ class ReturnSize:
 
 def observation_moments(weights: Weights, options: NetworkOptions, name: str, part: Part) -> Moments | None:
     """Those by which this part is standardised, if it is."""
-    if not options.normalise_observations or part.kind not in (Kind.VECTOR, Kind.PLANES) or part.in_unit_range:
+    if not options.normalise_observations or part.kind not in (Kind.VECTOR, Kind.PLANES):
         return None
-    return Moments(weights, f"observations/{zlib.crc32(name.encode()):08x}", part.shape[-1])
+    # Planes of flags are standardised too, or one cell would be lost among the others.
+    return None if part.kind == Kind.VECTOR and part.in_unit_range else Moments(weights, _scope(name), part.shape[-1])
+
+
+def symbol_counts(weights: Weights, options: NetworkOptions, name: str, part: Part) -> SymbolCounts | None:
+    return SymbolCounts(weights, name, part) if options.normalise_observations and part.kind == Kind.SYMBOLS else None
+
+
+def symbol_rows(part: Part, codes: tf.Tensor) -> tf.Tensor:
+    """Each channel has codes of its own."""
+    return tf.cast(codes, tf.int32) + part.symbol_count * tf.range(part.shape[-1])
 
 
 def add_observations(
     weights: Weights, options: NetworkOptions, spec: EnvironmentSpec, observations: Mapping[str, tf.Tensor]
 ) -> tf.Operation:
     """Adds observations with any leading axes to the moments of their parts."""
-    moments = {name: observation_moments(weights, options, name, part) for name, part in spec.observations.items()}
+    moments = {
+        name: observation_moments(weights, options, name, part) or symbol_counts(weights, options, name, part)
+        for name, part in spec.observations.items()
+    }
     return tf.group([each.add(observations[name]) for name, each in moments.items() if each])
+
+
+def _tamed(z: tf.Tensor) -> tf.Tensor:
+    return LINEAR_RANGE * tf.asinh(z / LINEAR_RANGE)
+
+
+def _scope(part_name: str) -> str:
+    return f"observations/{zlib.crc32(part_name.encode()):08x}"
 
 
 def _sums(weights: Weights, name: str, shape: list[int]) -> tf.Variable:
