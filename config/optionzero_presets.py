@@ -5,59 +5,74 @@ from typing import Any
 
 OPTIONZERO_DEFAULTS: dict[str, Any] = {
     "env_type": "gridworld",
-    "gamma": 0.997,
+    "max_time_step": 300_000,
+    "envs_per_worker": 64,
+    "gamma": 0.99,
     "precision": "float32",
     "frame_size": 48,
     "encoder": "strided",
+    "centre_frames": True,
     "he_encoder": True,
-    "optimizer": "adam",
-    "grad_norm_clip": 10.0,
-}
-
-_VECTORS: dict[str, Any] = {
-    "max_time_step": 300_000,
-    "envs_per_worker": 64,
-    "learning_rate": 2e-3,
-    "gamma": 0.99,
     "normalise_observations": True,
     "normalise_rewards": True,
-    "max_option_length": 3,
+    "optimizer": "adam",
+    "learning_rate": 1e-3,
+    "grad_norm_clip": 10.0,
+    # DECLARED
     "search": "gumbel",
+    "network": "gated",
     "simulations": 8,
     "commit_to_options": False,
-    "min_value_range": 0.05,
-    "random_moves": 0.05,
-    "longest_random_run": 200,
+    "value_weight": 0.05,
+    "min_value_range": 0.1,
+    "root_temperature": 2.0,
+    "depth_trust": 0.25,
+    "random_moves": 0.002,
+    "longest_random_run": 40,
+    "random_run_exponent": 1.5,
+    "exploration_fraction": 0.6,
+    "value_loss_weight": 10.0,
     "support_limit": 16,
-    "unroll_moves": 3,
+    "unroll_moves": 2,
     "return_steps": 10,
     "cut_returns": True,
     "refresh_replay": False,
     "reanalyse": 2.0,
     "replay_size": 50_000,
     "consistency_weight": 0.0,
+    "consistency": "cosine",
 }
-_GRIDWORLD: dict[str, Any] = {**_VECTORS, "max_option_length": 9}
-_FRAMES: dict[str, Any] = {
+
+_VECTORS: dict[str, Any] = {"max_option_length": 3}
+_PICTURES: dict[str, Any] = {
     **_VECTORS,
     "max_time_step": 10_000_000,
     "envs_per_worker": 32,
-    "learning_rate": 1e-3,
     "anneal_learning_rate": False,
-    "gamma": 0.99,
+    "exploration_fraction": 0.0,  # such runs are mostly stopped long before their last step
     "history": 4,
     "batch_size": 64,
     "samples_per_decision": 2.0,
     "return_steps": 5,
     "replay_size": 40_000,
-    "support_limit": 12,
-    "consistency": "cosine",
-    "consistency_weight": 1.0,
 }
+_ATARI: dict[str, Any] = {**_PICTURES, "random_moves": 0.05, "longest_random_run": 200, "random_run_exponent": 2.0}
+_BY_PROFILE = {
+    "gridworld": {},
+    "vectors": _VECTORS,
+    "grids": _VECTORS,
+    "maze": _PICTURES,
+    "pictures": _PICTURES,
+    "atari": _ATARI,
+}
+
 _PAPER_ATARI: dict[str, Any] = {
     "max_time_step": 25_000_000,
     "envs_per_worker": 32,
+    "gamma": 0.997,
     "frame_size": 96,
+    "normalise_observations": False,
+    "normalise_rewards": False,
     "optimizer": "momentum",
     "learning_rate": 0.1,
     "anneal_learning_rate": False,
@@ -65,6 +80,10 @@ _PAPER_ATARI: dict[str, Any] = {
     "grad_norm_clip": 1e9,
     "max_option_length": 3,
     "simulations": 50,
+    "search": "puct",
+    "root_temperature": 1.0,
+    "depth_trust": 1.0,
+    "commit_to_options": True,
     "q_frame": "parent",
     "dirichlet_alpha": 0.25,
     "evaluation_temperature": 1.0,
@@ -77,12 +96,16 @@ _PAPER_ATARI: dict[str, Any] = {
     "support_limit": 300,
     "batch_size": 512,
     "samples_per_decision": 2.048,
+    "unroll_moves": 5,
     "return_steps": 5,
     "replay_size": 1_000_000,
     "replay_start": 50_000,
     "priority_exponent": 1.0,
+    "value_loss_weight": 1.0,
+    "refresh_replay": True,
+    "reanalyse": 0.0,
+    "cut_returns": False,
     "raw_rewards": True,
-    "consistency": "cosine",
     "consistency_weight": 1.0,
 }
 _PAPER_GRIDWORLD: dict[str, Any] = {
@@ -109,16 +132,4 @@ def optionzero_defaults(value: Callable[[str], Any], defaults: dict[str, Any]) -
     if value("preset") == "paper":
         defaults |= _PAPER_GRIDWORLD if profile == "gridworld" else _PAPER_ATARI
     else:
-        defaults |= {"gridworld": _GRIDWORLD, "atari": _FRAMES, "maze": _FRAMES, "pictures": _FRAMES}.get(
-            profile, _VECTORS
-        )
-
-
-def _is_atari(env_type: str, env_name: str) -> bool:
-    """Goes by the name, since asking Gymnasium would hold up every refusal."""
-    return env_type == "gym" and ("ALE/" in env_name or "NoFrameskip" in env_name)
-
-
-def known_to_have_frames(env_type: str, env_name: str) -> bool:
-    marked = env_type == "gym" and ("Vizdoom" in env_name or "SurprisePursuit/" in env_name)
-    return marked or env_type in ("maze", "lab") or _is_atari(env_type, env_name)
+        defaults |= _BY_PROFILE[profile]

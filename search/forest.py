@@ -26,6 +26,9 @@ class Rules(Protocol):
     @property
     def gamma(self) -> float: ...
 
+    @property
+    def depth_trust(self) -> float: ...
+
     def selector(self, trees: Trees, root_logits: np.ndarray, noise: Noise | None) -> Selector:
         """The roots have been evaluated. Their [B, A] logits are -inf for illegal actions."""
 
@@ -49,6 +52,7 @@ class Forest:
         count, action_count = root.policy_logits.shape
         length = 1 if root.option_logits is None else root.option_logits.shape[1] + 1
         self._trees, self._gamma = Trees.plant(count, rules.simulations, action_count, length), float(rules.gamma)
+        self._depth_trust = float(rules.depth_trust)
         self._states = np.empty((rules.simulations + 1, *root.states.shape), root.states.dtype)
 
         # The kernels check no bounds, so the model's arrays reach them only as copies of the right shape.
@@ -89,7 +93,7 @@ class Forest:
             self._option_logits[:] = prediction.option_logits
         walks, nodes, _, priors, options = self._trees
         expand(walks, nodes, priors, options, self._evaluations, self._policy_logits, self._option_logits)
-        back_up(walks, nodes, self._rewards, self._values)
+        back_up(walks, nodes, self._rewards, self._values, self._depth_trust)
         self._evaluations += 1
         self._awaits_prediction = False
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from search.records import Noise, SearchResult
+from search.records import Noise, SearchResult, check_common
 from search.trees import NO_NODE, UNEVALUATED, Array, Record, Trees, descendant, kernel
 
 SMALLEST_PRIOR = 1e-38  # keeps a prior-weighted mean defined where the priors have underflowed
@@ -29,12 +29,12 @@ class GumbelRules:
     considered_actions: int = 16
     value_weight: float = 0.1
     visit_offset: float = 50.0
+    depth_trust: float = 1.0  # see trees.back_up
 
     def __post_init__(self) -> None:
-        if not (self.simulations >= 1 and self.considered_actions >= 1 and 0 < self.gamma <= 1):
-            raise ValueError("simulations and considered_actions must be positive, and gamma in (0, 1]")
-        if not (self.min_value_range > 0 and self.value_weight > 0 and self.visit_offset >= 0):
-            raise ValueError("min_value_range and value_weight must be positive, and visit_offset at least 0")
+        check_common(self)
+        if not (self.considered_actions >= 1 and self.value_weight > 0 and self.visit_offset >= 0):
+            raise ValueError("considered_actions and value_weight must be positive, and visit_offset at least 0")
 
     def selector(self, trees: Trees, root_logits: Array, noise: Noise | None) -> "GumbelSelector":
         return GumbelSelector(self, trees, root_logits, noise)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from search.records import Noise, SearchResult
+from search.records import Noise, SearchResult, check_common
 from search.trees import NO_NODE, UNEVALUATED, Array, Record, Trees, descendant, kernel
 
 ILLEGAL = -math.inf  # in place of a prior, at the root
@@ -31,14 +31,14 @@ class SearchRules:
     q_frame: str = "parent"  # or "root"; see scaled_value
     min_value_range: float = 0.01  # with the root frame only
     unvisited: str = "sibling_mean"  # or "pessimistic"; see unvisited_value
+    depth_trust: float = 1.0  # see trees.back_up
 
     def __post_init__(self) -> None:
         if self.q_frame not in ("parent", "root"):
             raise ValueError(f"q_frame must be parent or root, not {self.q_frame!r}")
         if self.unvisited not in ("sibling_mean", "pessimistic"):
             raise ValueError(f"unvisited must be sibling_mean or pessimistic, not {self.unvisited!r}")
-        if not (self.simulations >= 1 and 0 < self.gamma <= 1 and self.min_value_range > 0):
-            raise ValueError("simulations and min_value_range must be positive, and gamma in (0, 1]")
+        check_common(self)
 
     def selector(self, trees: Trees, root_logits: Array, noise: Noise | None) -> "PuctSelector":
         return PuctSelector(self, trees, root_logits != -np.inf, noise)

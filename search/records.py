@@ -5,7 +5,7 @@ A move is a row of L int32: one action or an option's actions, then NO_ACTION.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,13 @@ class Prediction(NamedTuple):
 
 
 Model = Callable[[np.ndarray, np.ndarray], Prediction]  # states [B, ...], moves [B, L] -> where they lead
+
+
+def check_common(rules: Any) -> None:
+    if not (rules.simulations >= 1 and rules.min_value_range > 0 and 0 < rules.gamma <= 1):
+        raise ValueError("simulations and min_value_range must be positive, and gamma in (0, 1]")
+    if not 0 <= rules.depth_trust <= 1:
+        raise ValueError("depth_trust must be in [0, 1]")
 
 
 @dataclass(frozen=True)

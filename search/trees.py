@@ -161,8 +161,11 @@ def _likeliest(scores: Array) -> int:
 
 
 @kernel
-def back_up(walks: Array, nodes: Array, rewards: Array, values: Array) -> None:
-    """Adds the return C(leaf) + discount(leaf) * value to every node from the leaf to the root."""
+def back_up(walks: Array, nodes: Array, rewards: Array, values: Array, depth_trust: float) -> None:
+    """Adds the return C(leaf) + discount(leaf) * value to every node from the leaf to the root.
+
+    Each evaluated node below the root takes only `depth_trust` of it, and the rest from its own, as in TD(lambda).
+    """
     for b in range(len(walks)):
         at = walks[b].leaf
         origin, leaf = nodes[b, walks[b].origin], nodes[b, at]
@@ -170,6 +173,8 @@ def back_up(walks: Array, nodes: Array, rewards: Array, values: Array) -> None:
         whole_return = leaf.reward + leaf.discount * leaf.value
         while at != NO_NODE:
             node = nodes[b, at]
+            if depth_trust < 1 and at and node.evaluation != UNEVALUATED:
+                whole_return += (1 - depth_trust) * (node.reward + node.discount * node.value - whole_return)
             node.visits += 1
             node.mean += (whole_return - node.mean) / node.visits
             at = node.parent

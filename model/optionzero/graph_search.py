@@ -20,8 +20,8 @@ class GraphSearch:
     forest: Forest
     legal: np.ndarray | None = None  # [B, A] bool
 
-    def __init__(self, rules: Rules, noise: Noise | None = None) -> None:
-        self._rules, self._noise = rules, noise
+    def __init__(self, rules: Rules, noise: Noise | None = None, root_temperature: float = 1.0) -> None:
+        self._rules, self._noise, self._root_temperature = rules, noise, root_temperature
 
     def build(self, root: Prediction, model: Callable[[tf.Tensor, tf.Tensor], Prediction]) -> tf.Operation:
         """`root` and the results of `model` are Predictions of tensors."""
@@ -44,7 +44,8 @@ class GraphSearch:
 
     def _begin(self, *root: np.ndarray) -> Question:
         self.root = Prediction(*(part.copy() for part in root))  # the originals are TensorFlow's own buffers
-        self.forest = Forest(self.root, self._rules, self._noise, self.legal)
+        softened = self.root._replace(policy_logits=self.root.policy_logits / self._root_temperature)
+        self.forest = Forest(softened, self._rules, self._noise, self.legal)
         self._remaining = self._rules.simulations
         self._question = self.forest.select()
         return self._question

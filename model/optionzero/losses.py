@@ -14,7 +14,7 @@ from options import OptionZeroOptions
 @dataclass(frozen=True)
 class Losses:
     total: tf.Tensor  # []
-    parts: dict[str, tf.Tensor]  # [] each, by the names of `loss_names`, before --consistency_weight
+    parts: dict[str, tf.Tensor]  # [] each, by the names of `loss_names`, before their weights
     values: tf.Tensor  # [K + 1, B]; the network's own, for the replay
     likeliest: tf.Tensor  # [K + 1, B]; likewise
     unit: tf.Tensor  # []; in which this batch's values and rewards were learnt
@@ -62,7 +62,8 @@ def unrolled_losses(network: Network, batch: Batch) -> Losses:
         parts["option_loss"] = summed(
             heads.option, targets.option_rows, weights[..., None] * targets.option_mask / rows
         )
-    total = tf.add_n(list(parts.values()))
+    loss_weights = dict.fromkeys(["value_loss", "reward_loss"], options.value_loss_weight)
+    total = tf.add_n([loss_weights[name] * part if name in loss_weights else part for name, part in parts.items()])
     if options.consistency_weight:
         imagined = tf.matmul(tf.one_hot(batch.later_steps, unrolled + 1), flatten(tf.stack(states)))
         real = flatten(network.represent(batch.later_history))

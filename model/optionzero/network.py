@@ -27,7 +27,7 @@ class Heads(NamedTuple):
 
 
 class Network(ABC):
-    """Hidden states are float32, each scaled to [0, 1]; the layers compute in the type of `weights`.
+    """Hidden states are float32 and of a fixed scale; the layers compute in the type of `weights`.
 
     Values and rewards are counted in `value_unit()`.
     """

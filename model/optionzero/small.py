@@ -11,7 +11,7 @@ from model.optionzero.network import Heads, Network, scale_to_unit
 
 class SmallNetwork(Network):
     def represent(self, history: ObservationHistory) -> tf.Tensor:
-        parts = encode(self.weights, "representation", self.encoding, self.spec, history.observations).parts
+        parts = self._encode(history)
         if self.options.history > 1:
             first = next(iter(parts))
             parts[first] = tf.concat([parts[first], tf.cast(history.move_codes, self.weights.dtype)], axis=1)
@@ -31,9 +31,15 @@ class SmallNetwork(Network):
         policy = self._logits("policy/logits", hidden, np.zeros(self.action_count))
         return Heads(self._support_logits("value/logits", hidden), policy, option)
 
+    def _encode(self, history: ObservationHistory) -> dict[str, tf.Tensor]:
+        return encode(self.weights, "representation", self.encoding, self.spec, history.observations).parts
+
     def _hidden(self, name: str, x: tf.Tensor) -> tf.Tensor:
         x = tf.cast(x, self.weights.dtype)
         return tf.nn.relu(dense(self.weights, name, x, self.options.layer_width, gain=HE_GAIN))
 
     def _state(self, name: str, hidden: tf.Tensor) -> tf.Tensor:
-        return scale_to_unit(dense(self.weights, name, hidden, self.options.state_size, gain=HE_GAIN))
+        return self._scaled(dense(self.weights, name, hidden, self.options.state_size, gain=HE_GAIN))
+
+    def _scaled(self, states: tf.Tensor) -> tf.Tensor:
+        return scale_to_unit(states)

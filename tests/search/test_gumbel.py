@@ -44,7 +44,7 @@ def slow_search(world, tree, rules, gumbel, legal):
         reward, value, _, _ = world.facts(tree, path)
         if path in returns:
             lag = softmax(improved(path)[0]) - visits(path) / (1 + visits(path).sum())
-            value = visit((*path, int(lag.argmax())))
+            value += rules.depth_trust * (visit((*path, int(lag.argmax()))) - value)
         returns.setdefault(path, []).append(reward + rules.gamma * value)
         return returns[path][-1]
 
@@ -65,10 +65,13 @@ def slow_search(world, tree, rules, gumbel, legal):
     return visits(()), softmax(logits), softmax(logits) @ q, best(np.flatnonzero(visits(()) == visits(()).max()))
 
 
-@pytest.mark.parametrize("min_value_range", [1e-8, 5.0])
+@pytest.mark.parametrize(("min_value_range", "depth_trust"), [(1e-8, 1.0), (5.0, 0.25)])
 @pytest.mark.parametrize(("actions", "simulations", "considered"), SHAPES)
-def test_it_matches_a_slow_transcription(actions, simulations, considered, min_value_range):
-    world, rules = RandomWorld(0, actions, 1, 0.9), GumbelRules(simulations, 0.9, min_value_range, considered)
+def test_it_matches_a_slow_transcription(actions, simulations, considered, min_value_range, depth_trust):
+    world, rules = (
+        RandomWorld(0, actions, 1, 0.9),
+        GumbelRules(simulations, 0.9, min_value_range, considered, depth_trust=depth_trust),
+    )
     gumbel, legal = np.random.default_rng(1).gumbel(size=(4, actions)), some_legal(4, actions)
 
     result = search(world.roots(range(4)), world, rules, given_noise(gumbel), legal)

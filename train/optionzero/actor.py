@@ -51,14 +51,12 @@ class Actor:
         spec, count = environments.spec, environments.count
         self.episode_counters = (*spec.counters, "decisions_per_episode")
         self._tracker = EpisodeTracker(count, self.episode_counters)
-        self._random_moves = RandomMoves(
-            count, spec.action_count, options.random_moves, options.longest_random_run, rng
-        )
+        self._random_moves = RandomMoves(count, spec.action_count, options, rng)
         self._observations = environments.reset()
         self._history = blank_history(spec, count, options.history)
         self._move_codes = np.zeros(count, np.float32)
 
-    def play(self) -> Round:
+    def play(self, progress: float) -> Round:
         """One search and one move in every game."""
         spec, count, observations = self._environments.spec, self._environments.count, self._observations
         history = self._history = pushed(self._history, ObservationHistory(spec.split(observations), self._move_codes))
@@ -66,7 +64,7 @@ class Actor:
         moves = plan.moves.copy()
         if not self._options.commit_to_options:
             moves[:, 1:] = NO_ACTION
-        self._random_moves.overrule(moves, plan.legal)
+        self._random_moves.overrule(moves, plan.legal, progress)
 
         rewards, steps, episodes, lost = np.zeros(count), 0, [], self._tracker.lost
         ended, terminated, timed_out, life_lost = np.zeros((4, count), bool)
@@ -107,7 +105,8 @@ class Actor:
 
     def _search_finals(self, history: ObservationHistory, observations: np.ndarray, codes: np.ndarray) -> Decisions:
         newest = ObservationHistory(self._environments.spec.split(observations), codes)
-        return self._decisions(observations, self._planner.plan(pushed(history, newest)))
+        plan = self._planner.plan(pushed(history, newest))
+        return self._decisions(observations, plan)._replace(values=plan.own_values)  # Replay.revise says why
 
     def _decisions(self, observations: np.ndarray, plan: Plan) -> Decisions:
         """Before their moves are played."""

@@ -36,7 +36,7 @@ class OptionZeroWorker:
         """At most one round of decisions and one update, so that a turn is as short as it can be."""
         steps, episodes, counts = 0, [], dict.fromkeys(OptionZeroAgent.count_names, 0)
         if not self._learner.owes_update:
-            trajectory, steps, episodes, counts["lost_episodes"], self._search_metrics = self.actor.play()
+            trajectory, steps, episodes, counts["lost_episodes"], self._search_metrics = self.actor.play(progress)
             counts["decisions"] = self._environments.count
             self._learner.remember(trajectory)
         if not self._learner.owes_update:

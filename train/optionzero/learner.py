@@ -114,11 +114,11 @@ class Learner:
             self._owed_searches -= count
             history, serials = self._replay.sweep(self._rng, count)
             plan = self._planner.plan(history)
-            self._replay.revise(serials, plan.values, plan.result.policy, plan.likeliest)
+            self._replay.revise(serials, plan.values, plan.own_values, plan.result.policy, plan.likeliest)
 
 
 def _culprits(metrics: dict[str, float], names: list[str]) -> list[str]:
     if math.isfinite(metrics["total_loss"]):
         return ["gradient"]
-    # If each loss is finite and their sum is not, it is the weight of the only one that has a weight.
-    return [name for name in names if not math.isfinite(metrics[name])] or ["consistency_loss"]
+    # If each loss is finite and their sum is not, a weight has overflowed.
+    return [name for name in names if not math.isfinite(metrics[name])] or ["total_loss"]

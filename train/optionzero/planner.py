@@ -1,6 +1,8 @@
 """From observation histories to moves: the network, the search and the choice, for every part that searches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import tensorflow.compat.v1 as tf
@@ -8,6 +10,7 @@ import tensorflow.compat.v1 as tf
 from config.configuration import Config
 from environment.spec import EnvironmentSpec
 from model.optionzero.batch import ObservationHistory
+from model.optionzero.gated import GatedNetwork
 from model.optionzero.graph_search import GraphSearch
 from model.optionzero.network import Network
 from model.optionzero.residual import ResidualNetwork
@@ -18,13 +21,18 @@ from search import Forest, GumbelRules, Noise, Prediction, Rules, SearchResult, 
 from train.optionzero.history import history_inputs
 from train.runtime import Runtime
 
-NETWORKS: dict[str, type[SmallNetwork | ResidualNetwork]] = {"small": SmallNetwork, "residual": ResidualNetwork}
+NETWORKS: dict[str, Callable[..., Network]] = {
+    "gated": GatedNetwork,
+    "small": SmallNetwork,
+    "residual": ResidualNetwork,
+}
 
 
 @dataclass(frozen=True)
 class Plan:
     moves: np.ndarray  # [N, L] int32
     values: np.ndarray  # [N]; the search's, on the scale of the learning reward
+    own_values: np.ndarray  # [N]; the network's, likewise
     likeliest: np.ndarray  # [N]; the network's likeliest legal action
     legal: np.ndarray | None  # [N, A] bool
     root: Prediction  # the network's own, without noise or mask
@@ -40,11 +48,19 @@ def make_network(
 
 
 def search_rules(options: OptionZeroOptions, gamma: float) -> Rules:
+    common: dict[str, Any] = {
+        "gamma": gamma,
+        "min_value_range": options.min_value_range,
+        "depth_trust": options.depth_trust,
+    }
     if options.search == "gumbel":
         return GumbelRules(
-            options.simulations, gamma, options.min_value_range, options.considered_actions, options.value_weight
+            options.simulations,
+            considered_actions=options.considered_actions,
+            value_weight=options.value_weight,
+            **common,
         )
-    return SearchRules(options.simulations, gamma, options.q_frame, options.min_value_range, options.unvisited)
+    return SearchRules(options.simulations, q_frame=options.q_frame, unvisited=options.unvisited, **common)
 
 
 class Planner:
@@ -63,7 +79,7 @@ class Planner:
         self._rng, self._mask_name = rng, spec.action_mask
         self._temperature = options.temperature if exploring else options.evaluation_temperature
         noise = Noise(rng, options.root_noise, options.dirichlet_alpha) if exploring else None
-        self._search = GraphSearch(search_rules(options, config.run.gamma), noise)
+        self._search = GraphSearch(search_rules(options, config.run.gamma), noise, options.root_temperature)
         network = make_network(runtime, config, spec, training=False)
 
         def build(history: ObservationHistory) -> tf.Tensor:
@@ -83,4 +99,4 @@ class Planner:
         if not self._options.commit_to_options:  # an option that can be left at any step costs nothing
             moves = np.where(result.options[:, :1] == moves[:, :1], result.options, moves)
         logits = root.policy_logits if legal is None else np.where(legal, root.policy_logits, -np.inf)
-        return Plan(moves, unit * result.values, logits.argmax(axis=1), legal, root, result, forest)
+        return Plan(moves, unit * result.values, unit * root.values, logits.argmax(axis=1), legal, root, result, forest)

@@ -121,12 +121,25 @@ class Replay:
             self._cursors = serials[:, -1] - 1
             return self._history(serials.ravel() % len(self._records)), serials.ravel()
 
-    def revise(self, serials: np.ndarray, values: np.ndarray, policies: np.ndarray, likeliest: np.ndarray) -> None:
-        """Takes what new searches found for these decisions."""
+    def revise(
+        self,
+        serials: np.ndarray,
+        values: np.ndarray,
+        own_values: np.ndarray,
+        policies: np.ndarray,
+        likeliest: np.ndarray,
+    ) -> None:
+        """Takes what new searches found for these decisions.
+
+        Where no move has followed, it takes the network's own value. A state that is only ever seen at a time limit has
+        no outcome to correct the rewards that a search imagines there, and its value would grow with each search.
+        """
         with self._lock:
             held = self._holds(serials)
             slots = serials[held] % len(self._records)
-            self._records["value"][slots], self._records["likeliest"][slots] = values[held], likeliest[held]
+            has_outcome = self._records["terminated"][slots] | (self._records["next"][slots] != NONE)
+            self._records["value"][slots] = np.where(has_outcome, values[held], own_values[held])
+            self._records["likeliest"][slots] = likeliest[held]
             self._policies[slots] = policies[held]
             self._note_searched(slots)
             self._prioritise(slots)

@@ -14,6 +14,7 @@ from train.runtime import Runtime
 FLAGS = {
     **{"max_option_length": 3, "unroll_moves": 3, "batch_size": 24, "history": 2, "priority_exponent": 1.0},
     **{"layer_width": 8, "state_size": 5, "support_limit": 4, "replay_size": 40, "consistency_weight": 2.0},
+    "value_loss_weight": 3.0,
 }
 CONFIG = make_config(**FLAGS)
 OPTIONS = CONFIG.agent
@@ -72,7 +73,7 @@ def slow_losses(weights, batch, frozen=None):
             for index in np.flatnonzero(batch.later_steps == k) * count + b:
                 error = np.mean((state - encode(frozen, batch.later_history, index)) ** 2)
                 parts["consistency_loss"] += error * batch.later_mask[index] / 2 / count
-    return parts, sum(parts.values()) + parts["consistency_loss"]  # its weight is 2
+    return parts, sum(parts.values()) + parts["consistency_loss"] + 2 * (parts["value_loss"] + parts["reward_loss"])
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,7 @@ def spec_of(*parts):
     [
         ("small", "float32", [PICTURE, SYMBOLS, VECTOR], (8,)),
         ("small", "bfloat16", [PLANES], (8,)),
+        ("gated", "bfloat16", [PICTURE, VECTOR], (8,)),
         ("residual", "float32", [VECTOR, PICTURE, SYMBOLS], (2, 2, 8)),
         ("residual", "float32", [PLANES], (10, 20, 8)),
         ("residual", "bfloat16", [VECTOR], (6, 6, 8)),
@@ -48,7 +49,10 @@ def test_a_new_network_sees_every_part_is_undecided_and_has_no_options(network, 
     states = prediction.states.reshape(2, -1)
     assert prediction.states.shape == (2, *state_shape)
     assert not np.allclose(*states), "the move's second action made no difference"
-    np.testing.assert_allclose([states.min(axis=1), states.max(axis=1)], [[0, 0], [1, 1]], atol=1e-3)
+    if network == "gated":
+        np.testing.assert_allclose((states**2).mean(axis=1), 1, atol=1e-3)
+    else:
+        np.testing.assert_allclose([states.min(axis=1), states.max(axis=1)], [[0, 0], [1, 1]], atol=1e-3)
     np.testing.assert_allclose([prediction.rewards, prediction.values], 0, atol=1e-5)
     assert not prediction.policy_logits.any()
     assert prediction.option_logits.tolist() == [[[0, 0, 0, 0, 10]] * 2] * 2

@@ -14,6 +14,7 @@ from train.optionzero.replay import Decisions, Replay
 GAMMA = 0.9
 AUTHORS_TARGETS = {"commit_to_options": True, "cut_returns": False, "reanalyse": 0.0, "refresh_replay": True}
 AUTHORS_TARGETS |= {"unroll_moves": 5, "consistency_weight": 1.0, "stop_bias": 10.0, "max_option_length": 9}
+AUTHORS_TARGETS |= {"network": "small", "value_loss_weight": 1.0, "consistency": "squared", "return_steps": 2}
 
 
 def make_spec(actions=3):

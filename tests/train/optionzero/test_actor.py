@@ -53,7 +53,14 @@ def make_actor(**options):
         values = 10 * history.observations["clock"][:, -1, 0]
         root = Prediction(values, values, values, np.zeros((len(values), 2)))
         return Plan(
-            MOVES[: len(values)], values, values, None, root, search(root, lambda *_: root, SearchRules(2)), None
+            MOVES[: len(values)],
+            -values,
+            values,
+            values,
+            None,
+            root,
+            search(root, lambda *_: root, SearchRules(2)),
+            None,
         )
 
     options = make_options(max_option_length=3, history=2, random_moves=0.0, **options)
@@ -63,7 +70,7 @@ def make_actor(**options):
 @pytest.mark.parametrize(("raw_rewards", "reward"), [(False, 1), (True, 2)])
 def test_options_run_until_they_or_their_episodes_end_or_an_action_is_barred(raw_rewards, reward):
     actor, _ = make_actor(raw_rewards=raw_rewards)
-    played = actor.play()
+    played = actor.play(0.0)
 
     decisions, ended, timed_out, finals = played.trajectory
     assert played.steps == 3 + 1 + 2 + 2 + 2 + 2
@@ -83,7 +90,7 @@ def test_options_run_until_they_or_their_episodes_end_or_an_action_is_barred(raw
 
 def test_without_commitment_every_step_is_searched_and_a_new_episode_has_no_history():
     actor, clocks = make_actor(commit_to_options=False)
-    rounds = [actor.play() for _ in range(3)]
+    rounds = [actor.play(0.0) for _ in range(3)]
 
     assert [played.steps for played in rounds] == [6] * 3
     assert [played.lost_episodes for played in rounds] == [0, 1, 0]

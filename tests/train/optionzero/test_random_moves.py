@@ -1,21 +1,26 @@
 import numpy as np
 import pytest
 
+from tests.train.optionzero.replay_games import make_options
 from train.optionzero.random_moves import RandomMoves
 
 
-def overruled(rate, longest, rounds, count=20_000):
-    random_moves = RandomMoves(count, 200, rate, longest, np.random.default_rng(0))
+def overruled(rate, longest, rounds, count=20_000, progress=1.0):
+    options = make_options(
+        random_moves=rate, longest_random_run=longest, random_run_exponent=2.0, exploration_fraction=0.5
+    )
+    random_moves = RandomMoves(count, 200, options, np.random.default_rng(0))
     moves = np.full((rounds, count, 2), 200)
     for own in moves:
-        random_moves.overrule(own, None)
+        random_moves.overrule(own, None, progress)
     return moves
 
 
-def test_a_share_of_moves_become_single_random_actions():
-    moves = overruled(0.2, 1, rounds=3)
+@pytest.mark.parametrize(("progress", "share"), [(0.0, 1), (0.25, 0.2), (0.5, 0.04), (0.9, 0.04)])
+def test_a_falling_share_of_moves_become_single_random_actions(progress, share):
+    moves = overruled(0.04, 1, rounds=3, progress=progress)
     changed = moves[..., 0] < 200
-    assert changed.mean(axis=1) == pytest.approx(0.2, abs=0.01)
+    assert changed.mean(axis=1) == pytest.approx(share, abs=0.01)
     assert (moves[..., 1] == np.where(changed, -1, 200)).all()
 
 
@@ -30,9 +35,9 @@ def test_run_lengths_fall_with_their_square_up_to_the_limit():
 
 def test_only_legal_actions_are_drawn_or_kept_to():
     rng, moves = np.random.default_rng(0), np.zeros((3000, 1), int)
-    random_moves = RandomMoves(3000, 3, 1.0, 100, rng)
+    random_moves = RandomMoves(3000, 3, make_options(random_moves=1.0, longest_random_run=100), rng)
     for barred in (0, 1, 2, 0):
-        random_moves.overrule(moves, np.tile(np.arange(3) != barred, (3000, 1)))
+        random_moves.overrule(moves, np.tile(np.arange(3) != barred, (3000, 1)), 0.0)
         shares = np.bincount(moves[:, 0], minlength=3) / 3000
         assert shares[barred] == 0
         assert np.delete(shares, barred) == pytest.approx(0.5, abs=0.15)

@@ -63,7 +63,7 @@ def test_late_answers_spare_the_decisions_that_have_replaced_their_own():
     before = replay.state()["records"].copy()
 
     replay.refresh(serials, np.full(serials.shape, 99.0), np.zeros_like(serials))
-    replay.revise(serials[0], np.full(128, 99.0), np.eye(3)[[0] * 128], np.zeros(128, int))
+    replay.revise(serials[0], *np.full((2, 128), 99.0), np.eye(3)[[0] * 128], np.zeros(128, int))
 
     assert (replay.state()["records"] == before).all()
 
@@ -140,10 +140,13 @@ def test_reanalysis_reaches_every_decision_and_training_draws_only_from_the_late
     for _ in range(1000):
         history, serials = replay.sweep(rng, 64)
         assert (history.observations["x"].ravel() == serials + 1).all()
-        replay.revise(serials, -serials, np.eye(3)[serials % 3], serials % 3)
+        replay.revise(serials, -serials, serials, np.eye(3)[serials % 3], serials % 3)
         searched += serials.tolist()
 
     assert set(searched) == set(range(1000, 4000))
+    records = replay.state()["records"]
+    has_outcome = records["terminated"] | (records["next"] != NONE)
+    assert (records["value"] == np.where(has_outcome, -1, 1) * records["serial"]).all()
     for seed in range(20):
         batch, serials = sample(replay, seed)
         assert set(serials[0].tolist()) <= set(searched[-32 * 8 :])
@@ -162,7 +165,7 @@ def test_threads_that_add_sample_and_revise_at_once_never_mix_their_games():
             previous = replay.add(decisions([record] * 4, 1), previous)
             history, serials = replay.sweep(rng, 8)
             actions = history.observations["x"][:, -1, 0].astype(int) % 3
-            replay.revise(serials, np.zeros(8), np.eye(3)[actions], actions)
+            replay.revise(serials, *np.zeros((2, 8)), np.eye(3)[actions], actions)
             batch, serials = replay.sample(rng)
             replay.refresh(serials, np.zeros(serials.shape), np.zeros_like(serials))
 
