@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from config.conditions import always, among, has_bonus, has_encoder, has_pictures, on, uses_replay
+from config.conditions import always, among, follows_schedule, has_bonus, has_encoder, has_pictures, on, uses_replay
 from config.flags import flag
 from config.migration import encoder_of_format_1
 
@@ -181,7 +181,7 @@ class OptimizerOptions:
         0,
         "Steps in the schedule, if it is to be longer than --max_time_step.",
         low=0,
-        when=lambda run: run.anneal_learning_rate or getattr(run, "anneal_bonuses", False),
+        when=follows_schedule,
     )
     rmsp_alpha: float = flag(0.99, "RMSProp's decay.", low=0, high=1, when=among("optimizer", "rmsprop"))
     rmsp_epsilon: float = flag(0.1, "RMSProp's epsilon, inside the root.", above=0, when=among("optimizer", "rmsprop"))

@@ -34,6 +34,12 @@ def has_bonus(run: Any) -> bool:
     return any(getattr(run, f"{task}_bonus", 0) for task in tasks_of(run))
 
 
+def follows_schedule(run: Any) -> bool:
+    bonuses = getattr(run, "anneal_bonuses", False) and has_bonus(run)
+    exploration = getattr(run, "exploration_fraction", 0) and run.random_moves
+    return bool(run.anneal_learning_rate or bonuses or exploration)
+
+
 def uses_replay(run: Any) -> bool:
     """A task that is on declares a BATCH. This reads its source, since importing it would load TensorFlow."""
     modules = (MODELS / "unreal" / "tasks" / f"{task}.py" for task in tasks_of(run))

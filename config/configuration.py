@@ -114,14 +114,15 @@ def resolve(typed: Mapping[str, Any], earlier: Config | None = None, probe: Prob
     typed = _with_function(checked(typed))
     if earlier and typed.get("agent", earlier.run.agent) != earlier.run.agent:
         raise UserError(f"this run's agent is {earlier.run.agent}, and a run cannot change its agent")
-    typed = (earlier.chosen() if earlier else {}) | _with_level(typed, earlier.environment if earlier else None)
+    level = earlier.environment if earlier else None
+    typed = (earlier.chosen() if earlier else {}) | _with_level(typed, level)
     values = _layered(typed)
     agent = values["agent"]
     if foreign := typed.keys() - flags.declared(*SHARED_GROUPS, AGENT_GROUPS[agent]).keys() - {*DERIVED}:
         raise UserError(f"--{min(foreign)} belongs to the other agent, not to --agent={agent}")
     environment = flags.fill(EnvironmentOptions, values)
     checks.check_environment(environment)
-    values = _layered(typed | _probed(environment, earlier and earlier.environment, probe, values["env_timeout"]))
+    values = _layered(typed | _probed(environment, level, probe, values["env_timeout"]))
     values["parallel_size"] = values["parallel_size"] or min(usable_cores(), MOST_DEFAULT_WORKERS)
     (checks.check_unreal if agent == "unreal" else checks.check_optionzero)(values)
     return from_values(values)
@@ -197,9 +198,9 @@ def _probed(
         return found | {"env_name": earlier.env_name, "level_text": earlier.level_text}
     if probe and text and environment != earlier:
         found["level_text"] = text = probe.canonical_map(text, name, env_type)
-        same_kind = earlier and earlier.level_text and earlier.env_type == env_type
-        if earlier and same_kind and probe.canonical_map(earlier.level_text, name, env_type) == text:
-            found["level_text"] = earlier.level_text
+        stored = earlier.level_text if earlier and earlier.env_type == env_type else ""
+        if stored and probe.canonical_map(stored, name, env_type) == text:  # format 1 stored the file as it was
+            found["level_text"] = stored
     return found
 
 

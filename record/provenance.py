@@ -53,7 +53,7 @@ class Launch:
 
 def code_version() -> str:
     """The release, and in a git checkout the commit, with -dirty if files have been edited since."""
-    if not (project := ROOT / "pyproject.toml").exists():
+    if ROOT.name in ("site-packages", "dist-packages") or not (project := ROOT / "pyproject.toml").exists():
         return importlib.metadata.version("surprise-pursuit")
     release: str = tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
     with suppress(OSError, subprocess.CalledProcessError):  # no git, or no repository

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from config.configuration import Config
-from environment.spec import EnvironmentSpec
+from environment.spec import EnvironmentSpec, fitting_spec
 from errors import UserError
 from record.checkpoints import Checkpoint, DamagedFile, TrainingState, read_arrays
 from record.logs import read_rows
@@ -89,9 +89,12 @@ def _newest_checkpoint(folder: RunFolder) -> Checkpoint | None:
 def _saved_weights(
     checkpoint: Checkpoint | None, folder: RunFolder, config: Config, spec: EnvironmentSpec
 ) -> SavedWeights | None:
-    if checkpoint:
-        return SavedWeights.of(checkpoint, str(folder.path), config, spec)
-    return read_warm_start(config, spec) if config.run.init_from else None
+    if not checkpoint:
+        return read_warm_start(config, spec) if config.run.init_from else None
+    saved = SavedWeights.of(checkpoint, str(folder.path), config, spec)
+    if checkpoint.spec:  # a user's environment can change with no change of flags
+        fitting_spec(EnvironmentSpec.from_json(checkpoint.spec), spec, config.environment.env_name)
+    return saved
 
 
 def _record(config: Config, step: int) -> Launch:

@@ -14,15 +14,15 @@ from environment.spec import EnvironmentSpec, Kind
 from errors import UserError
 from options import OptionZeroOptions, UnrealOptions
 
-FLOAT = 4  # bytes; bfloat16 saves little, since gradients and losses stay float32
+FLOAT = 4  # bytes; bfloat16 takes less, but whether `auto` means it is not known yet
 BASE_BYTES = 0.9e9  # Python, TensorFlow and numba
 WORKER_BYTES = 40e6  # its graph
 USABLE_SHARE = 0.9
 # For each pixel of a picture: the numbers that an encoder keeps for the backward pass, and those that it returns.
 ENCODERS = {"impala": (60, 0.5), "dense": (0, 3), "patch": (2, 1), "strided": (6, 0.9), "paper": (4, 0.5)}
 UNKNOWN_ENCODER = ENCODERS["paper"]
-LAB_BYTES, HOST_BYTES = 130e6, 70e6
-GAME_BYTES = {"atari": 8e6, "pictures": 4e6}  # of each environment in a host
+LAB_BYTES, HOST_BYTES = 130e6, 40e6
+GAME_BYTES = {"atari": 2e6, "pictures": 8e6}  # of each environment in a host
 
 
 class Need(NamedTuple):
@@ -59,9 +59,9 @@ def _unreal(config: Config[UnrealOptions], spec: EnvironmentSpec) -> list[Need]:
     replays = configuration.has_effect("replay_share", config.values())
 
     frame = kept + 4 * options.encoder_size + 24 * core
-    decoded = 6 * pixels * options.use_pixel_change
+    decoded = 6.0 * pixels * options.use_pixel_change
     if options.use_pixel_prediction and options.prediction_target in ("pixels", "change"):
-        decoded += 30 * pixels * options.prediction_share
+        decoded += 24 * pixels * options.prediction_share
     frames = environments * (options.local_t_max + 1) / options.minibatches
     activations = FLOAT * frames * (frame + replays * options.replay_share * (frame + decoded))
 
@@ -93,12 +93,12 @@ def _optionzero(config: Config[OptionZeroOptions], spec: EnvironmentSpec) -> lis
         pixels = max(grids, default=36)
         cells = math.ceil(pixels / 256) if spec.has_frames else pixels
         layers = 2 * options.residual_blocks + 1
-        kept += 6 * state * (0.7 * pixels * spec.has_frames + cells * layers)
+        kept += 6 * state * (0.2 * pixels * spec.has_frames + cells * layers)
         unrolled += 6 * state * cells * layers
         weights = 9 * state**2 * (2 * layers + 8) + (state + 4) * cells * options.layer_width
         state *= cells
 
-    encoded = 3 if options.consistency_weight else 1
+    encoded = 2 if options.consistency_weight else 1  # the later observations get no gradient
     activations = FLOAT * options.batch_size * (encoded * kept + (options.unroll_moves + 1) * unrolled)
     nodes = options.simulations + 1
     tree = nodes * (length * (64 + 4 * actions) + 8 * actions + 4 * length + FLOAT * state)
@@ -108,7 +108,7 @@ def _optionzero(config: Config[OptionZeroOptions], spec: EnvironmentSpec) -> lis
         # Twice, since a resume holds the saved replay beside the new one.
         Need(2 * options.replay_size * decision, "the decisions in the replay", "--replay_size"),
         Need(workers * activations, "the activations of the updates", "--batch_size or --unroll_moves"),
-        Need(workers * trees * (tree + FLOAT * kept), "the search trees", "--simulations or --envs_per_worker"),
+        Need(workers * trees * (tree + FLOAT * kept / 3), "the search trees", "--simulations or --envs_per_worker"),
         _networks(weights, workers, "--layer_width, --state_size or --parallel_size"),
         _simulators(config, spec, config.run.envs_per_worker),
     ]

@@ -125,6 +125,13 @@ def test_the_replay_is_kept_only_while_it_means_the_same(train, change, is_kept)
     assert ("restored a replay of 3 turns" in printed, "replay starts empty" not in printed) == (is_kept, is_kept)
 
 
+def test_a_level_that_does_not_fit_the_network_is_refused_with_what_each_shows(train):
+    train("--checkpoint_dir=run", "--max_time_step=10")
+    Path("grid.txt").write_text("*****\n*  G*\n*****\n")
+    with pytest.raises(SystemExit, match="does not fit this agent: there it sees a vector"):
+        train("--checkpoint_dir=run", "--change_flags", "--env_name=grid.txt", "--extend_to=20")
+
+
 def test_a_large_replay_is_written_when_asked_for_and_at_the_end_only(monkeypatch):
     written = []
     huge = np.broadcast_to(np.uint8(0), 10**10)

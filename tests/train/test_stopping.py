@@ -1,5 +1,6 @@
-"""Every way in which a launch ends, through the real command."""
+"""Every way in which a launch ends, through main.py."""
 
+import itertools
 import os
 import pty
 import shutil
@@ -12,8 +13,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import main
 from tests.commands import ROOT, finish, run, start, wait_until
 from tests.runs import QUICK, assert_no_step_is_doubled, column, newest_arrays, saved_steps
+from tests.train import counting_agent
+from tests.train.counting_agent import CountingAgent
 
 
 def start_and_wait_for_steps(folder, agent):
@@ -57,42 +61,32 @@ def test_max_minutes_ends_a_launch_and_a_terminal_gets_a_bar(tmp_path):
         ("optionzero", "--consistency_weight=1e39", "consistency"),
     ],
 )
-def test_a_loss_that_stays_non_finite_is_named_and_never_applied(agent, flag, culprit, tmp_path):
-    error = run("main.py", *QUICK[agent], flag, f"--checkpoint_dir={tmp_path}", succeeds=False).stderr
-    assert culprit in error
-    assert "non-finite" in error
+def test_a_loss_that_stays_non_finite_is_named_and_never_applied(agent, flag, culprit, call_main, tmp_path):
+    with pytest.raises(SystemExit, match=f"{culprit}.* non-finite"):
+        call_main(main, *QUICK[agent], flag, "--max_time_step=10000", f"--checkpoint_dir={tmp_path}")
     with np.load(tmp_path / "checkpoints" / "step-0000000000.npz") as first:
         for name, array in newest_arrays(tmp_path).items():
             np.testing.assert_array_equal(array, first[name])
     assert column(tmp_path, "dropped_updates")[-1] == 20
 
 
-def test_an_exception_in_one_thread_ends_the_run_with_its_traceback(tmp_path):
-    script = """
-import itertools, main
-from train.unreal.replay import Replay
-calls, sample = itertools.count(), Replay.sequences
-Replay.sequences = lambda self: 1 / 0 if next(calls) == 5 else sample(self)
-main.main()
-"""
-    words = [*QUICK["unreal"], "--parallel_size=2", f"--checkpoint_dir={tmp_path}"]
-    result = subprocess.run(
-        [sys.executable, "-c", script, *words], capture_output=True, text=True, cwd=ROOT, timeout=300
-    )
-    assert result.returncode == 1
-    assert "worker.py" in result.stderr
-    assert "ZeroDivisionError" in result.stderr
-    assert saved_steps(tmp_path)[-1] >= 50
+def test_an_exception_in_one_thread_ends_the_run_with_its_traceback(call_main, monkeypatch, tmp_path):
+    counting_agent.install(monkeypatch.setattr)
+    turns, work = itertools.count(), CountingAgent.work
+    monkeypatch.setattr(CountingAgent, "work", lambda *arguments: 1 / 0 if next(turns) == 5 else work(*arguments))
+    with pytest.raises(ZeroDivisionError) as failure:
+        call_main(main, *counting_agent.WORDS, "--parallel_size=2", "--max_time_step=1e12", "--checkpoint_dir=run")
+    assert failure.traceback[-1].name == "<lambda>"
+    assert saved_steps(tmp_path / "run")[-1] >= 50
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-def test_a_full_disk_is_named_and_leaves_the_earlier_checkpoints_whole(surprise_run, tmp_path):
+def test_a_full_disk_is_named_and_leaves_the_earlier_checkpoints_whole(surprise_run, call_main, tmp_path):
     folder = Path(shutil.copytree(surprise_run, tmp_path / "run"))
     (folder / "checkpoints" / ".partial").symlink_to("/dev/full")
     words = [f"--checkpoint_dir={folder}", "--change_flags", "--max_time_step=700", "--parallel_size=1"]
-    (line,) = run("main.py", *words, succeeds=False).stderr.splitlines()
-    assert "No space left on device" in line
-    assert "step-0000000700.npz" in line
+    with pytest.raises(SystemExit, match=r"step-0000000700\.npz: No space left on device$"):
+        call_main(main, *words)
     assert saved_steps(folder) == saved_steps(surprise_run)
     np.testing.assert_equal(newest_arrays(folder), newest_arrays(surprise_run))
 
