@@ -18,14 +18,15 @@ def trained(turns, **flags):
     config = resolve(TINY | flags)
     agent = OptionZeroAgent(config)
     with closing(agent.make_worker(0, config.run.seed)) as worker:
-        return config, agent, [worker.work(0.0) for _ in range(turns)]
+        return config, agent, [worker.work(turn / turns) for turn in range(turns)]
 
 
-def test_it_finds_the_shortest_path_and_makes_options_of_it(tmp_path):
+@pytest.mark.parametrize("rules", [{}, {"search": "puct", "commit_to_options": True, "depth_trust": 1.0}])
+def test_it_finds_the_shortest_path_and_makes_options_of_it(tmp_path, rules):
     (grid := tmp_path / "grid.txt").write_text("######\n#P...#\n####.#\n#G...#\n######\n")
     flags = {"env_name": str(grid), "max_option_length": 4, "episode_length": 30, "stop_bias": 2.0}
     sizes = {"envs_per_worker": 32, "batch_size": 64, "simulations": 8, "replay_size": 2000, "learning_rate": 0.005}
-    config, agent, _ = trained(1500, **flags, **sizes)
+    config, agent, _ = trained(500, **flags, **sizes, **rules)
     environments = make_environments(config.environment, 1, 0, evaluation=True)
     player = OptionZeroPlayer(config, environments.spec, 1, 0, "cpu", "agent")
     player.restore(agent.state())
