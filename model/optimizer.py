@@ -69,7 +69,8 @@ def _pool(
     names = sorted(gradients)
     pool = f"pool_{zlib.crc32(' '.join(names).encode())}"
     with tf.control_dependencies([tf.raw_ops.Stage(values=[gradients[name] for name in names], shared_name=pool)]):
-        ticket = store.scratch_variable(pool, [], tf.int64).count_up_to(tf.int64.max)
+        tickets = store.scratch_variable(pool, [], tf.int64)
+        ticket = tf.raw_ops.ResourceCountUpTo(resource=tickets.handle, limit=tf.int64.max, T=tf.int64)
 
     def drain() -> tf.Tensor:
         taken = [tf.raw_ops.Unstage(dtypes=[tf.float32] * len(names), shared_name=pool) for _ in range(size)]
