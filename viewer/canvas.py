@@ -86,11 +86,15 @@ class Canvas:
         x, y, reach = (round(value * self._scale) for value in (*centre, radius))
         pygame.draw.aacircle(self.surface, colour, (x, y), reach)
 
+    def ring(self, centre: Sequence[float] | np.ndarray, radius: float, colour: Colour, width: float) -> None:
+        x, y, reach = (round(value * self._scale) for value in (*centre, radius))
+        pygame.draw.aacircle(self.surface, colour, (x, y), reach, self._thickness(width))
+
     def picture(self, box: Box, image: np.ndarray) -> None:
         """Stretches [H, W, 3] uint8 over the box. Enlarged pixels stay square: they are what the agent has."""
         rect = self._rect(box).clip(self.surface.get_rect())
         if rect:
-            padded = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+            padded = cv2.cvtColor(np.ascontiguousarray(image), cv2.COLOR_RGB2RGBA)
             self.pixels[rect.top : rect.bottom, rect.left : rect.right] = cv2.resize(
                 padded, rect.size, interpolation=cv2.INTER_AREA
             )
@@ -127,7 +131,7 @@ class Canvas:
 
     def _rect(self, box: Box) -> pygame.Rect:
         left, top, right, bottom = (round(edge * self._scale) for edge in (box.x, box.y, box.right, box.bottom))
-        return pygame.Rect(left, top, right - left, bottom - top)
+        return pygame.Rect(left, top, max(right - left, 1), max(bottom - top, 1))  # no line vanishes by rounding
 
     def _thickness(self, width: float) -> int:
         return max(round(width * self._scale), 1)

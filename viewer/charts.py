@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
+from viewer.actions import ActionList
 from viewer.canvas import CENTRE, RIGHT, Box, Canvas
 from viewer.layout import CAPTION_HEIGHT, Panel
-from viewer.theme import BLUE, CARD, GREEN, MUTED, RED, TEXT, WELL, Colour, blend, number
+from viewer.theme import BLUE, CARD, FAINT, GREEN, MUTED, RED, TEXT, WELL, Colour, blend, number
 
 TRACE_STEPS = 300
 BAR_PITCH = (15, 40)  # the least and most height of a row
@@ -17,8 +19,11 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-def bar_rows(canvas: Canvas, box: Box, names: Sequence[str], figures: Sequence[str], marked: int | None) -> list[Box]:
-    """Writes each row's name and figure, and returns the empty tracks between them."""
+def bar_rows(
+    canvas: Canvas, box: Box, names: Sequence[str], figures: Sequence[str], marked: int | None, masked: Sequence[bool]
+) -> list[Box]:
+    """Writes each row's name and figure, and returns the empty tracks between them. Masked rows are struck out."""
+    figures = ["masked" if is_masked else figure for figure, is_masked in zip(figures, masked, strict=True)]
     columns = 2 if len(names) * BAR_PITCH[0] > box.height and len(names) > 6 else 1
     per_column = math.ceil(len(names) / columns)
     pitch = min(box.height / per_column, BAR_PITCH[1])
@@ -31,15 +36,18 @@ def bar_rows(canvas: Canvas, box: Box, names: Sequence[str], figures: Sequence[s
     tracks = []
     for index, (name, figure, row) in enumerate(zip(names, figures, rows, strict=False)):
         middle, colour = row.centre[1], TEXT if marked in (index, None) else MUTED
+        colour = FAINT if masked[index] else colour
         if index == marked:
             canvas.polygon([(row.x, middle - 4), (row.x + 6, middle), (row.x, middle + 4)], TEXT)
         indent = 0 if marked is None else 11
-        canvas.text(name, row.x + indent, middle, size, colour, room=name_width)
+        width = canvas.text(name, row.x + indent, middle, size, colour, room=name_width)
+        if masked[index]:
+            canvas.fill(Box(row.x + indent, middle, width, 1), MUTED)
         canvas.text(figure, row.right, middle, size, colour, RIGHT)
         track = Box(row.x, middle - thickness / 2, row.width, thickness).inset(
             indent + name_width + 8, 0, figure_width + 6
         )
-        canvas.fill(track, WELL, radius=3)
+        canvas.fill(track, CARD if masked[index] else WELL, radius=3)
         tracks.append(track)
     return tracks
 
@@ -58,22 +66,58 @@ def bars(
     span: tuple[float, float],
     *,
     marked: int | None = None,
+    masked: Sequence[bool] = (),
     colours: Sequence[Colour] = (BLUE,),
     write: Callable[[float], str] = number,
     note: str = "",
 ) -> Panel:
     """Named bars on an axis that covers `span`. They grow from zero, or from the end that is nearest to it."""
     low, high = span
+    masked = masked or [False] * len(names)
     origin, *ends = np.nan_to_num((np.append(0, values) - low) / max(high - low, 1e-12)).clip(0, 1).tolist()
 
     def draw(canvas: Canvas, box: Box) -> None:
-        for index, track in enumerate(bar_rows(canvas, box, names, [write(value) for value in values], marked)):
+        figures = [write(value) for value in values]
+        for index, track in enumerate(bar_rows(canvas, box, names, figures, marked, masked)):
             colour = colours[index % len(colours)]
-            fill_track(
-                canvas, track, origin, ends[index], colour if marked in (index, None) else blend(WELL, colour, 0.62)
-            )
+            colour = colour if marked in (index, None) else blend(WELL, colour, 0.62)
+            fill_track(canvas, track, origin, origin if masked[index] else ends[index], colour)
 
     return Panel(title, draw, note, weight=1.6 if len(names) > 12 else 1)
+
+
+def action_bars(
+    title: str, actions: ActionList, values: np.ndarray, span: tuple[float, float], taken: int, **style: Any
+) -> Panel:
+    """Bars of [A] `values`. `style` is as for `bars`."""
+    marks = {"marked": actions.row_of(taken), "masked": actions.masked, "note": actions.note}
+    return bars(title, actions.names, values[actions.indices], span, **marks | style)
+
+
+def draw_columns(canvas: Canvas, box: Box, values: np.ndarray, span: tuple[float, float]) -> None:
+    """An upright bar for each of [N] values, on an axis that holds zero. Where bars share a pixel, all show."""
+    (low, high), plot = span, box.inset(left=38, top=4, bottom=14)
+    shares = np.nan_to_num((np.append(0, values) - low) / (high - low)).clip(0, 1)
+    zero, *ends = (plot.bottom - shares * plot.height).tolist()
+    canvas.fill(plot, blend(CARD, WELL, 0.5))
+    for value, y in ((low, plot.bottom), (high, plot.y)):
+        canvas.text(number(value), plot.x - 6, y, 10, MUTED, RIGHT)
+    pitch = plot.width / len(values)
+    width = max(pitch * 0.8 if pitch > 4 else pitch, 1)
+    for index in np.flatnonzero(values).tolist():
+        top, bottom = sorted((zero, ends[index]))
+        canvas.fill(Box(plot.x + (index + 0.5) * pitch - width / 2, top, width, max(bottom - top, 1)), BLUE)
+    canvas.fill(Box(plot.x, zero, plot.width, 1), FAINT)
+    for index in range(len(values)) if pitch >= 18 else (0, len(values) - 1):
+        canvas.text(str(index), plot.x + (index + 0.5) * pitch, plot.bottom + 10, 10, MUTED, CENTRE)
+
+
+def column_chart(title: str, values: np.ndarray, span: tuple[float, float], note: str = "") -> Panel:
+    return Panel(title, lambda canvas, box: draw_columns(canvas, box, values, span), note)
+
+
+def span_with_zero(values: np.ndarray) -> tuple[float, float]:
+    return round_span(np.append(np.nan_to_num(values, posinf=0, neginf=0), 0))
 
 
 def round_span(values: np.ndarray) -> tuple[float, float]:

@@ -11,15 +11,17 @@ import numpy as np
 class UnrealDiagnostics:
     """`views` holds what the run's auxiliary tasks offer, and nothing of those that it lacks.
 
-    pixel_change, pixel_q   [20, 20]      what the action changed, and its Q-value
+    pixel_change, pixel_q   [M, M]        what the action changed, and its Q-value
     reward_prediction       [3]           probabilities of a zero, positive and negative reward
-    predictions             [A, H, W, C]  the next frame, change or features after each action, in [0, 1]
-    prediction_truth        [H, W, C]     what came, likewise; C is 3 or 1
+    predictions             [A, H, W, C]  the next frame, change, thumbnail or features after each action, in [0, 1]
+    prediction_truth        [H, W, C]     what came, likewise
     surprise                []            the summed squared error of the taken action's prediction
     surprise_q              [A]
+    NAME_bonus              []            an intrinsic reward, with its weight
+    NAME_belief             any           a label's predicted numbers, or the probability of each of its classes
 
-    Any other view is drawn by its shape: [] as a trace, [A] as bars, [H, W] as a heat map and
-    [H, W, 3] as a picture.
+    Any other view is drawn by its shape: [] as a trace, [N] as bars, [H, W] as a heat map and
+    [H, W, C] as a picture.
     """
 
     policy: np.ndarray  # [A]

@@ -37,30 +37,32 @@ class History:
         self.strides: deque[tuple[float, ...]] = deque(maxlen=MEMORY)  # x, y before and x, y after
         self.move_colours: deque[Colour] = deque(maxlen=MEMORY)
         self.decided: deque[bool] = deque(maxlen=MEMORY)  # the step began a move
-        self._options = 0
+        self._options, self.decision = 0, first
         self.add(first)
 
     @property
     def move_colour(self) -> Colour:
         return self.move_colours[-1]
 
-    def add(self, moment: StepRecord) -> None:
-        self.latest, diagnostics = moment, moment.diagnostics
-        self.rewards.append(moment.reward)
+    def add(self, record: StepRecord) -> None:
+        self.latest, diagnostics = record, record.diagnostics
+        self.rewards.append(record.reward)
+        if not isinstance(diagnostics, OptionZeroDiagnostics) or diagnostics.position == 0:
+            self.decision = record  # the step at which the move under way was chosen
         figures = {"value": diagnostics.value}
         if isinstance(diagnostics, UnrealDiagnostics):
             if np.isnan(diagnostics.value):  # the random policy has none
-                figures = {"score": moment.score}
+                figures = {"score": record.score}
             figures |= {name: float(view) for name, view in diagnostics.views.items() if np.ndim(view) == 0}
         for name, figure in figures.items():
             self.series.setdefault(name, deque(maxlen=MEMORY)).append(figure)
         if isinstance(diagnostics, OptionZeroDiagnostics):
-            in_option = len(diagnostics.move) > 1 and not moment.driven
+            in_option = len(diagnostics.move) > 1 and not record.driven
             self._options += in_option and diagnostics.position == 0
             self.move_colours.append(SERIES[(self._options - 1) % len(SERIES)] if in_option else BLUE)
             self.decided.append(diagnostics.position == 0)
-        if moment.before.overview and moment.after.overview:
-            start, end = centre_of(moment.before.overview), centre_of(moment.after.overview)
-            if moment.ended or moment.respawned:  # `after` is somewhere else altogether
-                end = goal_of(moment.before.overview) if moment.terminated else start
+        if record.before.overview and record.after.overview:
+            start, end = centre_of(record.before.overview), centre_of(record.after.overview)
+            if record.ended or record.respawned:  # `after` is somewhere else altogether
+                end = goal_of(record.before.overview) if record.terminated else start
             self.strides.append((*start, *(end if math.dist(start, end) <= LONGEST_STRIDE else start)))

@@ -43,6 +43,10 @@ class Playback:
             self._count_next_episode()
         return record
 
+    def allows(self, action: int) -> bool:
+        legal = self.environments.spec.legal_actions(self._scene.observation)
+        return legal is None or bool(legal[action])
+
     def skip_episode(self) -> None:
         if self._step:
             self.player.reset()
@@ -57,6 +61,7 @@ class Playback:
         self._episode, self._step, self._score = self._episode + 1, 0, 0.0
 
     def _look(self, observations: np.ndarray) -> Scene:
+        observation = observations[0, ...]  # an array even if it is one record
         if hasattr(self.environments, "overview"):
-            return Scene(observations[0], overview=self.environments.overview(0))
-        return Scene(observations[0], picture=self.environments.picture(0))
+            return Scene(observation, overview=self.environments.overview(0))
+        return Scene(observation, picture=self.environments.picture(0))

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from environment.interface import Environments
+from environment.maze.mazes import Mazes
 from experiment.contestant import Contestant
 from train.agent import Player
 from viewer.canvas import Canvas
@@ -17,19 +18,20 @@ class Show:
         self.contestant, self.spec = contestant, environments.spec
         self.playback = Playback(environments, player)
         target = contestant.setting("prediction_target", "pixels")
-        self.dashboard = Dashboard(contestant.name, contestant.description, self.spec.action_names, target, what_if)
+        cells = _trained_cells(contestant)
+        self.dashboard = Dashboard(contestant.name, contestant.description, self.spec, target, what_if, cells)
         self.recorders: list[Recorder] = []
         self._film = Canvas(SIZE, 1)
 
     def advance(self, action: int | None = None) -> None:
-        moment = self.playback.advance(action)
-        self.dashboard.add(moment)
+        record = self.playback.advance(action)
+        self.dashboard.add(record)
         if self.recorders:
             self.dashboard.draw(self._film, self._film.box)
         for recorder in self.recorders:
             recorder.add(self._film.pixels)
-        if moment.ended:
-            print(f"Episode {moment.episode}: score {moment.score:g} in {moment.step} steps", flush=True)
+        if record.ended:
+            print(f"Episode {record.episode}: score {record.score:g} in {record.step} steps", flush=True)
 
     def load_newest(self) -> None:
         newest = self.contestant.newest()
@@ -76,3 +78,12 @@ class Show:
     def _become(self, contestant: Contestant) -> None:
         self.contestant = contestant
         self.dashboard.subtitle = contestant.description
+
+
+def _trained_cells(contestant: Contestant) -> tuple[int, int] | None:
+    """The rows and columns of the built-in maze on which the agent was trained, if it was."""
+    if not (contestant.config and contestant.config.environment.env_type == "maze"):
+        return None
+    maze = Mazes(contestant.config.environment, 1, 0)
+    maze.reset()
+    return maze.overview(0).floor_colours.shape[:2]

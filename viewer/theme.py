@@ -1,5 +1,7 @@
 """The viewer's colours, and how it writes numbers."""
 
+import colorsys
+
 import cv2
 import numpy as np
 
@@ -16,6 +18,7 @@ BLUE = (88, 166, 255)  # the policy, value and primitive actions
 AMBER = (255, 176, 59)  # surprise and options
 GREEN = (86, 211, 140)  # rewards
 RED = (255, 107, 107)  # penalties
+GOAL = (255, 214, 90)
 
 # Neighbours differ in lightness as well as hue, so that successive options stay apart for every eye.
 SERIES = (AMBER, (199, 125, 255), (94, 234, 212), (255, 110, 150), (217, 240, 110))
@@ -27,6 +30,15 @@ def _colour_scale(name: int) -> np.ndarray:
 
 HEAT = _colour_scale(cv2.COLORMAP_INFERNO)  # [256, 3]; errors and surprise
 COOL = _colour_scale(cv2.COLORMAP_VIRIDIS)  # [256, 3]; all other maps
+
+
+def distinct_colour(index: int) -> Colour:
+    """A light colour for each index. After the chosen ones, the golden ratio keeps neighbours' hues apart."""
+    chosen = (BLUE, AMBER, GREEN, SERIES[3], SERIES[1], TEXT, SERIES[2], (190, 140, 100), SERIES[4], (235, 70, 60))
+    if index < len(chosen):
+        return chosen[index]
+    red, green, blue = (round(255 * share) for share in colorsys.hsv_to_rgb(index * 0.618 % 1, 0.35, 0.8))
+    return red, green, blue
 
 
 def shade(values: np.ndarray, scale: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -67,7 +67,7 @@ def tree_panel(tree: TreeView, move: tuple[int, ...]) -> Panel:
             _node(canvas, point, radius + (node in played), TEXT if node in played else BLUE, tree.evaluated[node])
         _legend(canvas, box.x + 4, box.bottom - 4, with_options=len(option_starts) > 0)
 
-    return Panel("Search tree", draw, f"{tree.evaluated.sum() - 1} simulations, {depths.max()} steps deep", weight=2.1)
+    return Panel("Search tree", draw, f"{tree.evaluated.sum() - 1} simulations, depth {depths.max()}", weight=2.1)
 
 
 def _curves(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -138,7 +138,8 @@ class Window:
         return 1 / (self._show.spec.steps_per_second * self.speed)
 
     def _driven_action(self) -> int | None:
-        return action_for(self._held, self._show.spec.action_names) if self.driving else None
+        action = action_for(self._held, self._show.spec.action_names) if self.driving else None
+        return action if action is not None and self._show.playback.allows(action) else None
 
     def _play_due_steps(self) -> None:
         now = time.monotonic()

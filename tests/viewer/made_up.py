@@ -1,4 +1,6 @@
-"""Insights and a player with no network behind them, so that the viewer is tested without TensorFlow."""
+"""Diagnostics and a player with no network behind them, so that the viewer is tested without TensorFlow."""
+
+from dataclasses import asdict
 
 import imageio_ffmpeg
 import numpy as np
@@ -8,7 +10,7 @@ from viewer.diagnostics import OptionZeroDiagnostics, TreeView, UnrealDiagnostic
 ALL_TASKS = ("pixel_control", "reward_prediction", "prediction", "surprise")
 
 
-def unreal_insight(random, actions, frame, tasks=ALL_TASKS, **extra_views):
+def unreal_diagnostics(random, actions, frame, tasks=ALL_TASKS, **extra_views):
     truth = (frame / 255).astype(np.float32)
     views = {}
     if "pixel_control" in tasks:
@@ -23,7 +25,7 @@ def unreal_insight(random, actions, frame, tasks=ALL_TASKS, **extra_views):
     return UnrealDiagnostics(random.dirichlet(np.ones(actions)), random.normal(3, 0.3), views | extra_views)
 
 
-def optionzero_insight(random, actions, length, move, position):
+def optionzero_diagnostics(random, actions, length, move, position):
     """The tree holds the move, and a few branches."""
     parents, edges = list(range(-1, len(move))), [-1, *move]
     for _ in range(12):
@@ -74,8 +76,10 @@ class MadeUpPlayer:
 
     def diagnostics(self):
         if self.option_length:
-            return optionzero_insight(self.random, self.actions, self.option_length, self.move, self.position)
-        return unreal_insight(self.random, self.actions, self.frame, self.tasks, **self.extra_views)
+            return asdict(
+                optionzero_diagnostics(self.random, self.actions, self.option_length, self.move, self.position)
+            )
+        return asdict(unreal_diagnostics(self.random, self.actions, self.frame, self.tasks, **self.extra_views))
 
 
 def read_video(path):

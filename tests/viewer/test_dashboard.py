@@ -1,21 +1,17 @@
 import dataclasses
-import itertools
 
 import numpy as np
-import pygame
 import pytest
 
-from environment.factory import describe, make_environments
+from environment.factory import describe
 from experiment.random_player import RandomPlayer
 from options import EnvironmentOptions
-from tests.viewer.made_up import ALL_TASKS, MadeUpPlayer, optionzero_insight, unreal_insight
+from tests.viewer.drawing import count, drawn, of_one_step, watch
+from tests.viewer.made_up import ALL_TASKS, MadeUpPlayer, optionzero_diagnostics, unreal_diagnostics
 from viewer import charts
-from viewer.canvas import Canvas
-from viewer.dashboard import SIZE, Dashboard
+from viewer.actions import label
 from viewer.diagnostics import TreeView
-from viewer.labels import label
-from viewer.playback import Playback
-from viewer.step_record import Scene, StepRecord
+from viewer.step_record import Scene
 from viewer.theme import AMBER, BLUE, SERIES
 from viewer.tree_panel import place, played_nodes
 
@@ -23,35 +19,6 @@ MAZE = EnvironmentOptions(env_name="maze_tiny")
 GRID = EnvironmentOptions(env_type="gridworld", env_name="gridworld")
 FRAME = np.random.default_rng(0).integers(256, size=(84, 84, 3), dtype=np.uint8)
 A3C = {"What the agent sees", "Map", "Policy", "Value"}
-
-
-def watch(options, player, steps=5, actions=None, **settings):
-    environments = make_environments(options, 1, 0, evaluation=True)
-    playback, dashboard = Playback(environments, player), Dashboard("", "", environments.spec.action_names, **settings)
-    for action in actions or [None] * steps:
-        dashboard.add(playback.advance(action))
-    return dashboard
-
-
-def drawn(dashboard):
-    """Each panel's pixels by its title, once it is checked that the panels fill the page and do not overlap."""
-    canvas = Canvas(SIZE, 1)
-    dashboard.draw(canvas, canvas.box)
-    rects = {panel.title.split("  ")[0]: pygame.Rect(*box) for panel, box in dashboard.panels(canvas.box)}
-    assert not any(first.colliderect(second) for first, second in itertools.combinations(rects.values(), 2))
-    assert all(canvas.surface.get_rect().contains(rect) for rect in rects.values())
-    assert sum(rect.width * rect.height for rect in rects.values()) > 0.82 * SIZE[0] * SIZE[1]
-    return {title: canvas.pixels[r.top : r.bottom, r.left : r.right, :3] for title, r in rects.items()}
-
-
-def of_one_step(diagnostics, scene, actions, **settings):
-    dashboard = Dashboard("", "", [f"action {index}" for index in range(actions)], **settings)
-    dashboard.add(StepRecord(scene, diagnostics, 1, 0.0, scene, 1, 1, 0.0))
-    return dashboard
-
-
-def count(pixels, colour):
-    return (pixels == colour).all(axis=-1).sum()
 
 
 @pytest.mark.parametrize(
@@ -82,18 +49,18 @@ def test_the_random_policy_shows_its_score_for_want_of_a_value():
     assert drawn(watch(GRID, RandomPlayer(describe(GRID), 0))).keys() == {"GridWorld", "Policy", "Score"}
 
 
-def test_a_moment_holds_the_frame_that_the_agent_acted_on():
+def test_a_step_record_holds_the_frame_that_the_agent_acted_on():
     player = MadeUpPlayer(6)
     seen, act = [], player.act
     player.act = lambda observations: seen.append(observations[0]) or act(observations)
-    moment = watch(MAZE, player, actions=[0, 0, 0]).history.latest
-    assert (moment.before.observation == seen[-1]).all()
-    assert (moment.after.observation == player.frame).all()
+    record = watch(MAZE, player, actions=[0, 0, 0]).history.latest
+    assert (record.before.observation == seen[-1]).all()
+    assert (record.after.observation == player.frame).all()
     assert (player.frame != seen[-1]).any()
 
 
 def test_the_bar_and_the_prediction_are_those_of_the_action_taken():
-    diagnostics = unreal_insight(np.random.default_rng(0), 3, FRAME)
+    diagnostics = unreal_diagnostics(np.random.default_rng(0), 3, FRAME)
     diagnostics.views["predictions"][:] = np.eye(3)[:, None, None]  # red, green and blue frames
 
     def panels(policy):
@@ -107,7 +74,7 @@ def test_the_bar_and_the_prediction_are_those_of_the_action_taken():
 
 @pytest.mark.parametrize("actions", [2, 8, 9, 18])
 def test_what_if_shows_every_action(actions):
-    diagnostics = unreal_insight(np.random.default_rng(0), actions, FRAME)
+    diagnostics = unreal_diagnostics(np.random.default_rng(0), actions, FRAME)
     colours = [(255, 10 * action, 255) for action in range(actions)]
     diagnostics.views["predictions"][:] = np.array(colours)[:, None, None] / 255
     panels = drawn(
@@ -117,7 +84,9 @@ def test_what_if_shows_every_action(actions):
 
 
 @pytest.mark.parametrize("what_if", [False, True])
-@pytest.mark.parametrize(("target", "shape"), [("change", (20, 20, 1)), ("features", (16, 16, 1))])
+@pytest.mark.parametrize(
+    ("target", "shape"), [("change", (20, 20, 4)), ("thumbnail", (8, 8, 6)), ("features", (1, 37, 1))]
+)
 def test_other_prediction_targets(target, shape, what_if):
     views = {"predictions": np.full((6, *shape), 0.5), "prediction_truth": np.zeros(shape)}
     titles = drawn(watch(MAZE, MadeUpPlayer(6, **views), prediction_target=target, what_if=what_if))
@@ -126,16 +95,16 @@ def test_other_prediction_targets(target, shape, what_if):
 
 @pytest.mark.filterwarnings("ignore:invalid value")
 def test_a_diverged_network_is_still_drawn():
-    diagnostics = unreal_insight(np.random.default_rng(0), 6, FRAME)
+    diagnostics = unreal_diagnostics(np.random.default_rng(0), 6, FRAME)
     broken = {name: view * np.nan for name, view in diagnostics.views.items()}
     diagnostics = dataclasses.replace(diagnostics, policy=diagnostics.policy * np.nan, value=np.inf, views=broken)
     assert "Surprise Q" in drawn(of_one_step(diagnostics, Scene(FRAME), 6))
 
 
-@pytest.mark.parametrize(("actions", "length"), [(2, 3), (18, 6), (4, 32), (4, 1)])
+@pytest.mark.parametrize(("actions", "length"), [(2, 3), (18, 6), (4, 32), (4, 1), (30, 3)])
 @pytest.mark.parametrize("observation", [FRAME, np.linspace(-3, 3, 4, dtype=np.float32), np.zeros(128, np.float32)])
 def test_optionzero_panels(actions, length, observation):
-    diagnostics = optionzero_insight(np.random.default_rng(0), actions, length, (1,) * length, 0)
+    diagnostics = optionzero_diagnostics(np.random.default_rng(0), actions, length, (1,) * length, 0)
     panels = drawn(of_one_step(diagnostics, Scene(observation, picture=np.zeros((400, 600, 3), np.uint8)), actions))
     assert {"Game", "Root visits", "Search tree", "Option head" if length > 1 else "Policy"} <= panels.keys()
     for title in ("Root visits", "Search tree"):

@@ -47,7 +47,7 @@ class User:
         return self.wait(0)
 
     @property
-    def moment(self):
+    def record(self):
         return self.show.dashboard.history.latest
 
     @property
@@ -79,7 +79,7 @@ def test_pause_step_and_speed(user):
 
 def test_next_episode_clears_the_memory_and_the_traces(user):
     user.press(".", ".", "n")
-    assert (user.moment.episode, user.moment.step, user.player.resets) == (2, 1, 1)
+    assert (user.record.episode, user.record.step, user.player.resets) == (2, 1, 1)
     assert len(user.show.dashboard.history.series["value"]) == len(user.show.dashboard.history.strides) == 1
 
 
