@@ -1,0 +1,86 @@
+"""Names a function that makes an environment, so that two that differ never share a run folder."""
+
+import functools
+import hashlib
+import sys
+import types
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+_BOOKKEEPING = {"__doc__", "__firstlineno__", "__annotations__", "__annotate_func__", "__slotnames__", "_abc_impl"}
+
+
+def function_name(function: Any) -> str:
+    """DIGEST.NAME, which is the same in every process that defines the function alike.
+
+    The digest covers its code and all that this refers to, as far as a script or a notebook defines it.
+    What can be imported counts by its name alone, like an environment's ID.
+    """
+    digest = hashlib.sha256("\0".join(_describe(function, ())).encode(errors="replace")).hexdigest()[:8]
+    inner = function.func if isinstance(function, functools.partial) else function
+    return f"{digest}.{getattr(inner, '__name__', type(inner).__name__).strip('<>')}"
+
+
+def _describe(thing: Any, outer: tuple[Any, ...]) -> Iterator[str]:
+    """`outer` holds the things that are being described, to which this one may refer back."""
+    if any(thing is one for one in outer):
+        return
+    outer = (*outer, thing)
+    yield type(thing).__name__
+    if isinstance(thing, str | bytes | int | float | complex | np.generic | np.dtype | range | types.NoneType):
+        yield repr(thing)
+    elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
+        yield from (str(thing.shape), str(thing.dtype), hashlib.sha256(thing.tobytes()).hexdigest())
+    elif isinstance(thing, set | frozenset):
+        yield from sorted("\0".join(_describe(member, outer)) for member in thing)
+    elif isinstance(thing, types.ModuleType):
+        yield thing.__name__
+    elif _can_be_imported(thing):
+        yield f"{thing.__module__}.{thing.__qualname__}"
+    else:
+        for member in _members(thing):
+            yield from _describe(member, outer)
+        yield "end"
+
+
+def _can_be_imported(thing: Any) -> bool:
+    module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", "<")
+    return (
+        module != "__main__" and module in sys.modules and "<" not in name and not isinstance(thing, types.MethodType)
+    )
+
+
+def _members(thing: Any) -> list[Any]:
+    if isinstance(thing, list | tuple):
+        return list(thing)
+    if isinstance(thing, Mapping):
+        return list(thing.items())
+    if isinstance(thing, types.CodeType):  # without its file and lines, which differ between two starts of a notebook
+        return [thing.co_code, thing.co_consts, thing.co_names]
+    if isinstance(thing, types.FunctionType):
+        used = {name: thing.__globals__[name] for name in _names(thing.__code__) if name in thing.__globals__}
+        return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, thing.__closure__, used]
+    if isinstance(thing, type):
+        return [thing.__bases__, {name: value for name, value in vars(thing).items() if name not in _BOOKKEEPING}]
+    if isinstance(thing, property):
+        return [thing.fget]
+    if isinstance(thing, staticmethod | classmethod):
+        return [thing.__func__]
+    if isinstance(thing, types.MethodType):
+        return [thing.__func__, thing.__self__]
+    try:
+        return [thing.cell_contents] if isinstance(thing, types.CellType) else _as_pickled(thing)
+    except (TypeError, ValueError):  # an empty cell, or what cannot be sent to a simulator's process either
+        return []
+
+
+def _as_pickled(thing: Any) -> list[Any]:
+    reduced = thing.__reduce_ex__(4)
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+
+
+def _names(code: types.CodeType) -> list[str]:
+    inner = [name for constant in code.co_consts if isinstance(constant, types.CodeType) for name in _names(constant)]
+    return [*code.co_names, *inner]
