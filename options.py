@@ -317,9 +317,9 @@ class OptionZeroOptions:
     """OptionZero (defaults shown for GridWorld; docs/optionzero.md lists those of other environments)"""
 
     max_option_length: int = flag(9, "Most actions in one option; 1 is plain MuZero.", low=1, high=32, when=always)
-    simulations: int = flag(16, "Calls of the dynamics network in each search.", low=1, high=2000, when=always)
+    simulations: int = flag(8, "Calls of the dynamics network in each search.", low=1, high=2000, when=always)
     search: str = flag(
-        "puct",
+        "gumbel",
         "The rule of the tree search: Gumbel MuZero's, or the authors' pUCT.",
         choices=("gumbel", "puct"),
         when=always,
@@ -329,20 +329,20 @@ class OptionZeroOptions:
         16, "Actions among which Gumbel search halves at the root.", low=1, high=4096, when=among("search", "gumbel")
     )
     value_weight: float = flag(
-        0.1,
+        0.05,
         "Gumbel search adds about 50 times this to the logit of the best action.",
         above=0,
         when=among("search", "gumbel"),
     )
     root_temperature: float = flag(
-        1.0,
+        2.0,
         "Divides the policy's logits at the root, so that an early habit cannot lock in.",
         low=1,
         when=always,
         before=1.0,
     )
     depth_trust: float = flag(
-        1.0,
+        0.25,
         "Share of a deeper return that a node of the search believes, against its own value.",
         low=0,
         high=1,
@@ -350,7 +350,7 @@ class OptionZeroOptions:
         before=1.0,
     )
     commit_to_options: bool = flag(
-        True,
+        False,
         "Play an option to its end unseen, as the authors do. Otherwise self-play searches at every step, "
         "and a player leaves an option when the policy disagrees.",
         when=lambda run: run.max_option_length > 1,
@@ -363,7 +363,7 @@ class OptionZeroOptions:
         when=among("search", "puct"),
     )
     min_value_range: float = flag(
-        2.0,
+        0.1,
         "The search does not stretch values spread over less than this. "
         "With --normalise_rewards it is in typical rewards.",
         above=0,
@@ -394,24 +394,24 @@ class OptionZeroOptions:
         when=among("search", "puct"),
     )
     random_moves: float = flag(
-        0.2, "Chance that self-play takes a random action in place of its move.", low=0, high=1, when=always
+        0.002, "Chance that self-play takes a random action in place of its move.", low=0, high=1, when=always
     )
     longest_random_run: int = flag(
-        1,
+        40,
         "It keeps to that action for n decisions, up to this.",
         low=1,
         high=10**6,
         when=on("random_moves"),
     )
     random_run_exponent: float = flag(
-        2.0,
+        1.5,
         "P(n) falls as n to this power.",
         low=1.1,
         when=lambda run: run.random_moves and run.longest_random_run > 1,
         before=2.0,
     )
     exploration_fraction: float = flag(
-        0.0,
+        0.6,
         "Share of the schedule over which that chance falls from 1 to --random_moves.",
         low=0,
         high=1,
@@ -420,7 +420,7 @@ class OptionZeroOptions:
     )
 
     network: str = flag(
-        "small",
+        "gated",
         "gated and small suit a CPU, and gated learns sooner; residual is the authors'.",
         choices=("gated", "small", "residual"),
         when=always,
@@ -440,7 +440,7 @@ class OptionZeroOptions:
     )
     history: int = flag(1, "The agent sees the observations of this many decisions.", low=1, high=32, when=always)
     support_limit: int = flag(
-        12, "Bins on each side of 0; N bins reach returns of about N * N.", low=1, high=1000, when=always
+        16, "Bins on each side of 0; N bins reach returns of about N * N.", low=1, high=1000, when=always
     )
     stop_bias: float = flag(
         10.0,
@@ -452,11 +452,11 @@ class OptionZeroOptions:
     samples_per_decision: float = flag(
         4.0, "Replay positions trained on for each decision played.", above=0, when=always
     )
-    unroll_moves: int = flag(5, "Moves through which training unrolls the dynamics.", low=1, high=64, when=always)
+    unroll_moves: int = flag(2, "Moves through which training unrolls the dynamics.", low=1, high=64, when=always)
     return_steps: int = flag(
-        2, "Value targets add whole moves until they span this many steps.", low=1, high=1000, when=always
+        10, "Value targets add whole moves until they span this many steps.", low=1, high=1000, when=always
     )
-    replay_size: int = flag(51_200, "Decisions in the replay, which all workers share.", low=2, high=10**9, when=always)
+    replay_size: int = flag(50_000, "Decisions in the replay, which all workers share.", low=2, high=10**9, when=always)
     replay_start: int = flag(2_000, "Decisions in the replay before updates start.", low=1, when=always)
     priority_exponent: float = flag(
         0.0, "Sample positions by value error to this power; 0 is uniform.", low=0, high=4, when=always
@@ -464,15 +464,15 @@ class OptionZeroOptions:
     importance_exponent: float = flag(
         0.4, "How much of that bias the loss undoes.", low=0, high=1, when=on("priority_exponent")
     )
-    value_loss_weight: float = flag(1.0, "Weight of the value and reward losses.", low=0, when=always, before=1.0)
+    value_loss_weight: float = flag(10.0, "Weight of the value and reward losses.", low=0, when=always, before=1.0)
     refresh_replay: bool = flag(
-        True, "Overwrite stored values and likeliest actions with those of each update.", when=always
+        False, "Overwrite stored values and likeliest actions with those of each update.", when=always
     )
     reanalyse: float = flag(
-        0.0, "Replayed positions searched again, for each decision played.", low=0, high=100, when=always, before=0.0
+        2.0, "Replayed positions searched again, for each decision played.", low=0, high=100, when=always, before=0.0
     )
     cut_returns: bool = flag(
-        False,
+        True,
         "A value target follows a move only as far as the latest search there agrees with it.",
         when=always,
         before=False,
@@ -488,12 +488,12 @@ class OptionZeroOptions:
         False, "Learn from unclipped rewards even where the environment asks for clipping.", when=always
     )
     consistency: str = flag(
-        "squared",
+        "cosine",
         "How unrolled states are compared with encoded ones.",
         choices=("squared", "cosine"),
         when=on("consistency_weight"),
     )
-    consistency_weight: float = flag(20.0, "Weight of that loss; 0 switches it off.", low=0, when=always)
+    consistency_weight: float = flag(0.0, "Weight of that loss; 0 switches it off.", low=0, when=always)
 
 
 @dataclass(frozen=True)
