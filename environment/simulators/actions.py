@@ -39,13 +39,18 @@ class Actions:
     def legal(self, mask: Any) -> np.ndarray:
         """[A] bool, from the masks of each dimension one after another, or from a mask of every combination."""
         is_nested = isinstance(mask, tuple | list) and len(mask) > 0 and np.ndim(mask[0]) > 0
-        flags = np.concatenate([np.ravel(one) for one in mask]) if is_nested else np.ravel(mask)
+        flags = np.concatenate([self._newest(one) for one in mask]) if is_nested else self._newest(mask)
         if len(flags) not in self.mask_sizes or not ((flags == 0) | (flags == 1)).all():
             raise Incompatible(
                 f"its action mask is {mask!r:.80}, but {self._space} needs {self.mask_sizes[0]} zeros and ones; "
                 "--observation action_mask=omit ignores it"
             )
         return (flags[self._entries] == 1).all(axis=1) if len(flags) == self.mask_sizes[0] else flags == 1
+
+    def _newest(self, mask: Any) -> np.ndarray:
+        """Flat. A wrapper that stacks observations stacks their masks too."""
+        array = np.asarray(mask)
+        return array[-1] if array.ndim == 2 and array.shape[1] in self.mask_sizes else array.ravel()
 
 
 def _choices(space: spaces.Space) -> list[range]:

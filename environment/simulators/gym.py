@@ -17,6 +17,7 @@ from environment.simulators.info_labels import label_value, offered_labels
 from environment.simulators.observations import (
     MASK,
     MASK_KEY,
+    USUAL_MASK_KEYS,
     ObservationReader,
     Overrides,
     choose_readings,
@@ -151,21 +152,21 @@ class Gym(Simulator):
         sources = {
             "observation": MASK in readings.values(),
             "method": self._env.has_wrapper_attr("action_masks"),
-            "info": any(MASK_KEY in info for info in infos),
+            "info": any(key in info for info in infos for key in USUAL_MASK_KEYS),
         }
         is_wanted = sources["observation"] or not overrides.omits_mask
         return Findings(readings, next((name for name, exists in sources.items() if exists and is_wanted), ""))
 
     def _legal_actions(self, findings: Findings) -> np.ndarray:
         """[A] bool."""
-        mask = None
+        mask: Any = None
         if findings.mask_source == "observation":
-            mask = next(leaf for leaf in self._leaves if findings.readings[leaf.key] == MASK).pick(self._observation)
+            mask = [leaf.pick(self._observation) for leaf in self._leaves if findings.readings[leaf.key] == MASK]
         elif findings.mask_source == "method":
             mask = self._env.get_wrapper_attr("action_masks")
             mask = mask() if callable(mask) else mask
         elif findings.mask_source == "info":
-            mask = self._info.get(MASK_KEY)
+            mask = next((self._info[key] for key in USUAL_MASK_KEYS if key in self._info), None)
         if mask is not None:
             if (legal := self._actions.legal(mask)).any():
                 return legal

@@ -25,8 +25,8 @@ from errors import UserError
 
 OMIT, MASK = "omit", "mask"
 MASK_KEY = "action_mask"
+USUAL_MASK_KEYS = (MASK_KEY, "action_masks")
 USUAL_PICTURE_KEYS = ("screen", "image", "pixels", "rgb")
-_USUAL_MASK_KEYS = (MASK_KEY, "action_masks", "mask")
 _LONE_NAMES = {Kind.PICTURE: "frame", Kind.PLANES: "grid", Kind.SYMBOLS: "grid", Kind.VECTOR: "vector"}
 
 
@@ -107,12 +107,18 @@ def choose_readings(
             )
         elif chosen:
             readings[leaf.key] = chosen
-        elif leaf.path and leaf.path[-1] in _USUAL_MASK_KEYS and box.shape in [(size,) for size in mask_sizes]:
-            readings[leaf.key] = MASK
+        elif _is_mask(leaf, mask_sizes):
+            readings[leaf.key] = OMIT if overrides.omits_mask else MASK
         else:
             checker = VectorReader(leaf.key, leaf.space, box)
             readings[leaf.key] = guess_reading(leaf.space, box, [checker.checked(leaf.pick(one)) for one in samples])
     return readings
+
+
+def _is_mask(leaf: Leaf, mask_sizes: Sequence[int]) -> bool:
+    """A plain "mask" may be of something else, so it also has to fit."""
+    fits = leaf.space.shape in [(size,) for size in mask_sizes]
+    return any(key in USUAL_MASK_KEYS or (key == "mask" and fits) for key in leaf.path)
 
 
 def _is_constant_mission(space: Any) -> bool:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from gymnasium import Wrapper, spaces
+from gymnasium.wrappers import FrameStackObservation
 
 from environment.simulators.simulator import Incompatible
 from errors import UserError
@@ -31,6 +32,7 @@ def legal(env, **flags):
         with_method([False, True, True]),
         in_dict(np.float32([0, 1, 1])),
         in_dict(np.int8([0, 1, 1]), "mask"),
+        FrameStackObservation(in_dict(np.float32([0, 1, 1])), 2, padding_type="zero"),
         Shows(STATE, 0, THREE, {"action_mask": np.int8([0, 1, 1])}),
     ],
 )
@@ -58,6 +60,15 @@ def test_the_flag_names_a_mask_or_ignores_one():
 )
 def test_a_combination_is_legal_where_each_of_its_choices_is(actions, mask, expected):
     assert legal(with_method(mask, actions)) == expected
+
+
+def test_a_mask_in_the_observation_may_be_a_board_or_a_tuple():
+    def env(space, mask, actions):
+        return Shows(spaces.Dict(state=STATE, action_mask=space), {"state": 0, "action_mask": mask}, actions)
+
+    assert legal(env(spaces.MultiBinary([2, 2]), [[0, 1], [1, 0]], spaces.Discrete(4))) == [0, 1, 1, 0]
+    pair = spaces.Tuple([spaces.MultiBinary(2)] * 2)
+    assert legal(env(pair, ([0, 1], [1, 1]), spaces.MultiDiscrete([2, 2]))) == [0, 0, 1, 1]
 
 
 def test_a_mask_that_only_steps_report_allows_everything_at_the_start():
