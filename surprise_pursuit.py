@@ -21,9 +21,10 @@ from pathlib import Path
 from typing import Any
 
 # A script's folder comes first on the path, and often holds a train.py or model.py of its own.
-for _name in ("config", "environment", "errors", "experiment", "jit", "model", "options", "record", "search", "train"):
+_ROOT = Path(__file__).resolve().parent
+for _name in "config environment errors experiment jit model options record search train viewer".split():  # noqa: SIM905
     _origin = getattr(importlib.util.find_spec(_name), "origin", None)
-    if _origin and Path(__file__).resolve().parent not in Path(_origin).resolve().parents[:2]:
+    if _origin and Path(_origin).resolve() not in (_ROOT / f"{_name}.py", _ROOT / _name / "__init__.py"):
         raise ImportError(f"{_origin} hides the module {_name!r} of surprise_pursuit; please rename it")
 
 from config.function_name import function_name

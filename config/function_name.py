@@ -18,38 +18,43 @@ def function_name(function: Any) -> str:
     The digest covers its code and all that this refers to, as far as a script or a notebook defines it.
     What can be imported counts by its name alone, like an environment's ID.
     """
-    digest = hashlib.sha256("\0".join(_describe(function, ())).encode(errors="replace")).hexdigest()[:8]
+    digest = hashlib.sha256("\0".join(_describe(function, {})).encode(errors="replace")).hexdigest()[:8]
     inner = function.func if isinstance(function, functools.partial) else function
     return f"{digest}.{getattr(inner, '__name__', type(inner).__name__).strip('<>')}"
 
 
-def _describe(thing: Any, outer: tuple[Any, ...]) -> Iterator[str]:
-    """`outer` holds the things that are being described, to which this one may refer back."""
-    if any(thing is one for one in outer):
+def _describe(thing: Any, met: dict[int, tuple[int, Any]]) -> Iterator[str]:
+    """`met` numbers the things that have been described, by their id, and keeps them alive so that no id recurs."""
+    if id(thing) in met:
+        yield f"as {met[id(thing)][0]}"
         return
-    outer = (*outer, thing)
     yield type(thing).__name__
     if isinstance(thing, str | bytes | int | float | complex | np.generic | np.dtype | range | types.NoneType):
         yield repr(thing)
     elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
         yield from (str(thing.shape), str(thing.dtype), hashlib.sha256(thing.tobytes()).hexdigest())
     elif isinstance(thing, set | frozenset):
-        yield from sorted("\0".join(_describe(member, outer)) for member in thing)
+        yield from sorted("\0".join(_describe(member, dict(met))) for member in thing)
     elif isinstance(thing, types.ModuleType):
         yield thing.__name__
     elif _can_be_imported(thing):
         yield f"{thing.__module__}.{thing.__qualname__}"
     else:
+        if not isinstance(thing, tuple):  # whether two equal tuples are one object is up to the compiler
+            met[id(thing)] = len(met), thing
         for member in _members(thing):
-            yield from _describe(member, outer)
+            yield from _describe(member, met)
         yield "end"
 
 
 def _can_be_imported(thing: Any) -> bool:
-    module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", "<")
-    return (
-        module != "__main__" and module in sys.modules and "<" not in name and not isinstance(thing, types.MethodType)
-    )
+    module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", None)
+    if not (isinstance(module, str) and isinstance(name, str)) or module == "__main__":
+        return False
+    found: Any = sys.modules.get(module)
+    for word in name.split("."):
+        found = getattr(found, word, None)
+    return found is thing
 
 
 def _members(thing: Any) -> list[Any]:
@@ -72,7 +77,7 @@ def _members(thing: Any) -> list[Any]:
         return [thing.__func__, thing.__self__]
     try:
         return [thing.cell_contents] if isinstance(thing, types.CellType) else _as_pickled(thing)
-    except (TypeError, ValueError):  # an empty cell, or what cannot be sent to a simulator's process either
+    except Exception:  # an empty cell, or what cannot be sent to a simulator's process either
         return []
 
 

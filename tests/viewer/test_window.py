@@ -127,6 +127,12 @@ def test_keys_for_untrained_tasks_say_what_is_missing(make_show, monkeypatch):
     assert (user.player.policy, user.show.dashboard.what_if) == ("agent", False)
 
 
+def test_a_masked_action_cannot_be_driven(user, monkeypatch):
+    monkeypatch.setattr(type(user.show.spec), "legal_actions", lambda *_: np.arange(6) != 0)
+    user.press("m")
+    assert (user.press("1"), user.press("2"), user.player.taken[-1]) == (0, 1, 1)
+
+
 def test_driving(user):
     assert user.press("up") == 0
     user.press("m", "space")
