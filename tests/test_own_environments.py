@@ -71,7 +71,7 @@ def test_each_command_of_the_page_trains(train, command):
 
 
 def test_unreal_learns_the_pages_example(train):
-    scores = train("--env_type gym --env_name doors:Doors-v0 --max_time_step 10000")
+    scores = train("--env_type gym --env_name doors:Doors-v0 --preset small --max_time_step 50000")
     assert scores[-100:].mean() > 9  # chance is 5
 
 
