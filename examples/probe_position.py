@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from scipy.ndimage import uniform_filter1d
 
 import surprise_pursuit as sp
 from environment.maze.overview import wall_segments
@@ -20,10 +21,8 @@ from environment.maze.overview import wall_segments
 RUN: dict[str, Any] = {"preset": "small", "env_name": "maze_random_goal_01", "use_surprise_pursuit": True}
 
 
-def main(
-    training_steps: int = 2_000_000, episodes: int = 48, plot: Path = Path("probe_position.png")
-) -> dict[str, float]:
-    run = sp.train(**RUN, max_time_step=training_steps)
+def main(episodes: int = 48, plot: Path = Path("probe_position.png")) -> dict[str, float]:
+    run = sp.train(**RUN)
     untrained = sp.train(**RUN, max_time_step=1, learning_rate=1e-12)
     features, blank_features, cells, walls = play(run, sp.load(untrained), episodes)
 
@@ -73,23 +72,22 @@ def draw(run: sp.Run, hits: dict[str, np.ndarray], cells: np.ndarray, walls: np.
     figure = Figure((12, 3.2), layout="constrained")
     curve, bars, plan = figure.subplots(1, 3, width_ratios=(1, 1, 1.7))
 
-    curve.plot(run.progress["step"] / 1e6, run.progress["score"])
-    curve.set(title="Training", xlabel="million steps", ylabel="score")
+    log = run.episodes
+    curve.plot(log["step"] / 1e6, uniform_filter1d(log["score"], 100))
+    curve.set(title="Training", xlabel="million steps", ylabel="mean score of 100 episodes")
 
     by_episode = [right.mean(axis=1) for right in hits.values()]
     errors = [shares.std(ddof=1) / np.sqrt(len(shares)) for shares in by_episode]
     drawn = bars.bar(list(hits), [shares.mean() for shares in by_episode], yerr=errors, color=["C0", "0.6", "0.8"])
     bars.bar_label(drawn, fmt="{:.0%}")
-    bars.set(
-        title=f"The probe on {len(cells)} held-out episodes", ylabel="share of steps with the right cell", ylim=(0, 1)
-    )
+    bars.set(title=f"{len(cells)} held-out episodes", ylabel="share of steps with the right cell", ylim=(0, 1))
 
     rows, columns = np.array(walls.shape) // 2
     right, visits = (np.bincount(cells.ravel(), x, rows * columns) for x in (hits["trained"].ravel(), None))
     shares = np.ma.masked_array(right, visits == 0) / visits
     image = plan.imshow(shares.reshape(rows, columns), vmin=0, vmax=1, extent=(0, columns, rows, 0))
     plan.add_collection(LineCollection(list(wall_segments(walls)), colors="white", linewidths=3))
-    plan.set(title="That share in each cell, for the trained core", xticks=[], yticks=[])
+    plan.set(title="The trained core, by cell (grey: never visited)", xticks=[], yticks=[], facecolor="0.7")
     figure.colorbar(image, shrink=0.8)
     return figure
 
