@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 import platform
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -16,10 +17,11 @@ from model.weights import Store
 from record.checkpoints import Arrays
 from train.device import choose_device, choose_precision
 
+_BUILDING = threading.RLock()
+
 
 class Runtime:
     def __init__(self, device: str, precision: str, seed: int) -> None:
-        tf.disable_control_flow_v2()  # version 2 cannot update reference variables in a branch
         _keep_freed_memory()
         os.environ.setdefault("TF_MKL_OPTIMIZE_PRIMITIVE_MEMUSE", "false")  # or oneDNN plans each gradient anew
         device = choose_device(device)
@@ -33,7 +35,7 @@ class Runtime:
     @contextmanager
     def building(self) -> Iterator[None]:
         """Add to the graph inside this. On the way out, new global variables get their first values."""
-        with self.graph.as_default():
+        with self.graph.as_default(), _control_flow_v1():
             yield
         self._assign({name: self.store.initial_value(name) for name in self.store.variables.keys() - self._initialised})
         if scratch := self.store.scratch.keys() - self._initialised:
@@ -113,6 +115,19 @@ def session_config(on_gpu: bool) -> tf.ConfigProto:
     config.device_count["GPU"] = int(on_gpu)
     config.gpu_options.allow_growth = True
     return config
+
+
+@contextmanager
+def _control_flow_v1() -> Iterator[None]:
+    """Version 2 cannot update reference variables in a branch. The switch is the process's, so it is put back."""
+    with _BUILDING:
+        was_enabled = tf.control_flow_v2_enabled()
+        tf.disable_control_flow_v2()
+        try:
+            yield
+        finally:
+            if was_enabled:
+                tf.enable_control_flow_v2()
 
 
 def _keep_freed_memory() -> None:

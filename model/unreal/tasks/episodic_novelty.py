@@ -1,7 +1,7 @@
 """Episodic novelty: a reward for a frame unlike those of the episode so far, from pixels alone.
 
-A frame is new if its SimHash (Tang et al. 2017) is. Turning on the spot shows new frames too, so the task learns which
-actions slide the whole view sideways, and pays nothing for those. Their frames still count as seen.
+A frame is new if a coarse code of it is. Turning on the spot shows new frames too, so the task learns which actions
+slide the whole view sideways, and pays nothing for those. Their frames still count as seen.
 """
 
 import numpy as np
@@ -14,14 +14,15 @@ from model.unreal.returns import has_next_frame
 from model.unreal.task import Bonus, Context
 
 TABLES, BITS = 4, 12  # the reward is the share of the tables in which the frame's code is new
+PROJECTIONS, CELL_WIDTH = 5, 2.0  # the axes of each table's grid, and its cells' width in standard deviations
 TURN_CORRELATION = 0.4
 
 
 def reward(context: Context) -> Bonus:
     network, data = context.network, context.rollout.data
     small = thumbnails(data.frames)  # [T + 1, B, 8, 8, C]
-    pixels = tf.reshape(small, [*small.shape[:2], -1])
-    pixel_moments = Moments(network.weights, "episodic_novelty/pixels", pixels.shape[2])
+    projections = project(tf.reshape(small, [*small.shape[:2], -1]))
+    moments = Moments(network.weights, "episodic_novelty/projections", projections.shape[2])
     slide_moments = Moments(network.weights, "episodic_novelty/slides", network.action_count)
 
     last_seen, episode = (
@@ -31,7 +32,7 @@ def reward(context: Context) -> Bonus:
     # Episodes are numbered from 1, so that nothing needs clearing when one ends.
     starts = tf.cast(tf.equal(data.last_actions, EPISODE_START), tf.int32)
     episodes = episode + tf.cumsum(starts)  # [T + 1, B]
-    codes = simhash(pixels - pixel_moments.mean_and_deviation()[0])
+    codes = grid_codes(moments.standardise(projections))
     novelty, remember = first_visits(codes, episodes, last_seen)
 
     actions = tf.one_hot(data.actions, network.action_count) * has_next_frame(data)[..., None]
@@ -45,18 +46,27 @@ def reward(context: Context) -> Bonus:
         rewards,
         metrics={"turning_actions": tf.reduce_sum(tf.cast(turns, tf.float32))},
         side_effects=[
-            lambda: pixel_moments.add(pixels[-1]),
+            lambda: moments.add(projections),
             lambda: slide_moments.add(sideways_slides(small)[..., None], actions),
         ],
     )
 
 
-def simhash(x: tf.Tensor) -> tf.Tensor:
-    """[T, B, size] -> [T, B, TABLES] int32: on which side of each of some fixed random planes it lies."""
-    planes = np.random.default_rng(0).normal(size=(x.shape[2], TABLES * BITS)).astype(np.float32)
-    sides = tf.cast(tf.reshape(x, [-1, x.shape[2]]) @ planes > 0, tf.float32)
-    codes = tf.reshape(sides, [-1, BITS]) @ 2 ** np.arange(BITS, dtype=np.float32)[:, None]
-    return tf.reshape(tf.cast(codes, tf.int32), [*x.shape[:2], TABLES])
+def project(pixels: tf.Tensor) -> tf.Tensor:
+    """[T, B, size] -> [T, B, TABLES x PROJECTIONS], along directions that are the same in every run."""
+    directions = np.random.default_rng(0).normal(size=(pixels.shape[2], TABLES * PROJECTIONS)).astype(np.float32)
+    return tf.reshape(tf.reshape(pixels, [-1, pixels.shape[2]]) @ directions, [*pixels.shape[:2], -1])
+
+
+def grid_codes(standardised: tf.Tensor) -> tf.Tensor:
+    """[T, B, TABLES x PROJECTIONS] -> [T, B, TABLES] int32: the cell of each table's grid (Datar et al. 2004).
+
+    Signs alone, as in SimHash, would give frames near the mean a new code at every twitch, and a bare wall is near it.
+    """
+    random = np.random.default_rng(0)
+    cells = tf.floor(standardised / CELL_WIDTH + random.random(TABLES * PROJECTIONS, np.float32))
+    cells = tf.reshape(tf.cast(cells, tf.int32), [*cells.shape[:2], TABLES, PROJECTIONS])
+    return tf.reduce_sum(cells * random.integers(2**BITS, size=PROJECTIONS, dtype=np.int32), -1) % 2**BITS
 
 
 def first_visits(codes: tf.Tensor, episodes: tf.Tensor, last_seen: tf.Variable) -> tuple[tf.Tensor, tf.Operation]:
