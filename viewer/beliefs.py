@@ -13,8 +13,10 @@ FAINTEST = 0.02  # a smaller probability is not drawn
 
 def map_beliefs(views: Mapping[str, np.ndarray], shape: tuple[int, int]) -> dict[str, np.ndarray]:
     """The views that fit a map of [rows, columns] cells. Those of places come in that shape."""
-    beliefs = {name: views[name].reshape(shape) for name in PLACES if np.shape(views.get(name)) == (np.prod(shape),)}
-    if "position_belief" in beliefs and np.ndim(views.get("heading_belief")) == 1:
+    beliefs = {
+        name: views[name].reshape(shape) for name in PLACES if np.shape(views.get(name, ())) == (np.prod(shape),)
+    }
+    if "position_belief" in beliefs and np.ndim(views.get("heading_belief", 0)) == 1:
         beliefs["heading_belief"] = views["heading_belief"]
     return {name: np.nan_to_num(belief) for name, belief in beliefs.items()}
 
@@ -34,7 +36,7 @@ def draw_beliefs(canvas: Canvas, beliefs: Mapping[str, np.ndarray], corner: np.n
         canvas.ring(centre, max(cell * 0.45, 4) * strength, blend(BACKGROUND, GOAL, 0.5 + strength / 2), 1.5)
     if "heading_belief" in beliefs:
         position, headings = beliefs["position_belief"], beliefs["heading_belief"]
-        row, column = np.unravel_index(position.argmax(), position.shape)
+        row, column = divmod(int(position.argmax()), position.shape[1])
         centre = corner + (np.array([column, row]) + 0.5) * cell
         for index in np.flatnonzero(headings >= FAINTEST):  # from east towards south
             angles = 2 * np.pi * (index + np.linspace(0, 1, 4)) / len(headings)

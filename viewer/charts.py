@@ -90,7 +90,7 @@ def action_bars(
     title: str, actions: ActionList, values: np.ndarray, span: tuple[float, float], taken: int, **style: Any
 ) -> Panel:
     """Bars of [A] `values`. `style` is as for `bars`."""
-    marks = {"marked": actions.row_of(taken), "masked": actions.masked, "note": actions.note}
+    marks: dict[str, Any] = {"marked": actions.row_of(taken), "masked": actions.masked, "note": actions.note}
     return bars(title, actions.names, values[actions.indices], span, **marks | style)
 
 

@@ -61,7 +61,7 @@ class _Reader(Gym):
         return np.asarray(self.observe(), self.spec.observation_dtype)
 
 
-def _box(part: Part) -> spaces.Box:
+def _box(part: Part) -> spaces.Space:
     if part.dtype == "float32":
         return spaces.Box(-np.inf, np.inf, part.shape, np.float32)
     most = part.symbol_count - 1 if part.kind == Kind.SYMBOLS else 1 if part.in_unit_range else 255
