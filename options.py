@@ -26,7 +26,7 @@ class RunOptions:
     preset: str = flag(
         "none",
         "A named set of flags; typed flags override it.",
-        choices=("none", "paper", "fast", "small", "navigator"),
+        choices=("none", "paper", "fast", "small"),
         when=always,
     )
     seed: int = flag(0, "Seeds the weights, the environments and all sampling.", low=0, high=2**31 - 1, when=always)
@@ -220,7 +220,12 @@ class UnrealOptions:
     )
 
     encoder_size: int = flag(256, "Features that the encoder hands to the core.", low=1, high=8192, when=always)
-    core: str = flag("lstm", "The core: lstm, gru, none, or a module that you add to model/cores/.", when=always)
+    layer_norm: bool = flag(
+        False, "Standardise those features before their ReLU, so that a high rate kills none.", when=always
+    )
+    core: str = flag(
+        "lstm", "The core: lstm, skip_lstm, gru, none, or a module that you add to model/cores/.", when=always
+    )
     core_size: int = flag(256, "Units in the core.", low=1, high=4096, when=always)
 
     epochs: int = flag(1, "Passes over each rollout.", low=1, high=100, when=always)

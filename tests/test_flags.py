@@ -200,7 +200,7 @@ def test_flags_without_effect_are_found():
     assert resolve(*words).idle_flags() == ["maze_size", "surprise_pursuit_lambda", "gamma_sp"]
     assert resolve(*words, "--use_surprise_pursuit", "--env_name=maze_procedural").idle_flags() == []
     assert resolve("--momentum=0.5", "--anneal_bonuses").idle_flags() == ["momentum", "anneal_bonuses"]
-    words = ["--preset=navigator", "--residual_blocks=3", "--priority_exponent=0", "--importance_exponent=1"]
+    words = ["--preset=fast", "--residual_blocks=3", "--priority_exponent=0", "--importance_exponent=1"]
     assert {"preset", "residual_blocks", "importance_exponent"} == set(
         resolve("--agent=optionzero", *words).idle_flags()
     )

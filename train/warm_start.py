@@ -14,8 +14,8 @@ from record.checkpoints import Arrays, Checkpoint
 from record.run_folder import RunFolder
 from train.agent import Agent
 
-# Every layer depends on what the network is fed, so weights cannot cross a change of these.
-INPUT_FLAGS = ("agent", "centre_frames", "normalise_observations", "observation")
+# Every layer depends on what the network is fed and on its scale, so weights cannot cross a change of these.
+INPUT_FLAGS = ("agent", "centre_frames", "normalise_observations", "observation", "layer_norm")
 REWARD_STATISTICS = ("returns", "value_unit")  # UNREAL's, and OptionZero's
 # The layers whose weights mean something else after a change of the flag, although their shapes may stay.
 STALE_AFTER = {

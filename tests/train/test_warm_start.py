@@ -35,9 +35,10 @@ def layers_that_differ(state, prefix="global/"):
 
 
 @pytest.mark.parametrize("way", [CHANGING, STARTING])
-def test_weights_are_refused_input_of_another_scale(start, way):
-    with pytest.raises(SystemExit, match="need --centre_frames=false"):
-        start(*way, "--centre_frames")
+@pytest.mark.parametrize("flag", ["--centre_frames", "--layer_norm"])
+def test_weights_are_refused_input_of_another_scale(start, way, flag):
+    with pytest.raises(SystemExit, match=f"need {flag}=false"):
+        start(*way, flag)
 
 
 @pytest.mark.parametrize("way", [CHANGING, STARTING])
