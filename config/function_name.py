@@ -1,5 +1,6 @@
 """Names a function that makes an environment, so that two that differ never share a run folder."""
 
+import dis
 import functools
 import hashlib
 import sys
@@ -65,7 +66,7 @@ def _members(thing: Any) -> list[Any]:
     if isinstance(thing, types.CodeType):  # without its file and lines, which differ between two starts of a notebook
         return [thing.co_code, thing.co_consts, thing.co_names]
     if isinstance(thing, types.FunctionType):
-        used = {name: thing.__globals__[name] for name in _names(thing.__code__) if name in thing.__globals__}
+        used = {name: thing.__globals__[name] for name in _globals_read(thing.__code__) if name in thing.__globals__}
         return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, thing.__closure__, used]
     if isinstance(thing, type):
         return [thing.__bases__, {name: value for name, value in vars(thing).items() if name not in _BOOKKEEPING}]
@@ -86,6 +87,8 @@ def _as_pickled(thing: Any) -> list[Any]:
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 
-def _names(code: types.CodeType) -> list[str]:
-    inner = [name for constant in code.co_consts if isinstance(constant, types.CodeType) for name in _names(constant)]
-    return [*code.co_names, *inner]
+def _globals_read(code: types.CodeType) -> list[str]:
+    """Not co_names, which also has the names of attributes."""
+    own = [one.argval for one in dis.get_instructions(code) if one.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    inner = [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
+    return own + [name for constant in inner for name in _globals_read(constant)]
