@@ -8,6 +8,7 @@ _SMALL: dict[str, Any] = {
     "frame_size": 32,
     "encoder": "patch",
     "encoder_size": 128,
+    "layer_norm": True,
     "core": "skip_lstm",
     "core_size": 128,
     "centre_frames": True,
@@ -58,7 +59,6 @@ UNREAL_PRESETS: dict[str, dict[str, Any]] = {
         "use_self_imitation": True,
     },
     "small": _SMALL,
-    "navigator": _SMALL,
 }
 
 # The paper's RMSProp is tuned to its mazes and to Atari. On rewards of size 1 it is many times slower than this.

@@ -10,7 +10,7 @@ import tensorflow.compat.v1 as tf
 from environment.spec import EnvironmentSpec, Kind, Part
 from model.convolutions import conv_relu
 from model.fusion import fused
-from model.layers import HE_GAIN, conv, dense, flatten, kernel_and_bias
+from model.layers import HE_GAIN, conv, dense, flatten, kernel_and_bias, standardise_rows
 from model.normalisation import observation_moments, symbol_counts, symbol_rows
 from model.weights import Weights, uniform
 from options import NetworkOptions
@@ -74,13 +74,14 @@ def encode(
     return Encoded(parts, tuple(layers.activations))
 
 
-def join(weights: Weights, name: str, parts: Mapping[str, tf.Tensor], width: int, gain: float) -> tf.Tensor:
+def join(
+    weights: Weights, name: str, parts: Mapping[str, tf.Tensor], width: int, gain: float, layer_norm: bool = False
+) -> tf.Tensor:
     """One dense ReLU layer over all parts: [N, width]. Each has its own fan-in, so a large one drowns no small one."""
     names = [name] if len(parts) == 1 else [f"{name}/{index}" for index in range(len(parts))]
     share = gain / math.sqrt(len(parts))
-    return tf.nn.relu(
-        tf.add_n([dense(weights, n, x, width, share) for n, x in zip(names, parts.values(), strict=True)])
-    )
+    x = tf.add_n([dense(weights, own, part, width, share) for own, part in zip(names, parts.values(), strict=True)])
+    return tf.nn.relu(tf.cast(standardise_rows(x), x.dtype) if layer_norm else x)
 
 
 def encoder_gain(options: NetworkOptions) -> float:

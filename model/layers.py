@@ -63,6 +63,13 @@ def flatten(x: tf.Tensor) -> tf.Tensor:
     return tf.reshape(x, [-1, x.shape[1:].num_elements()])
 
 
+def standardise_rows(x: tf.Tensor) -> tf.Tensor:
+    """Mean 0 and variance 1 along the last axis, in float32: layer normalisation with no weights of its own."""
+    x = tf.cast(x, tf.float32)
+    x -= tf.reduce_mean(x, -1, keepdims=True)
+    return x * tf.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + 1e-8)
+
+
 def _affine(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
     if x.shape.rank == 2:
         return tf.nn.bias_add(x @ kernel, bias)

@@ -94,7 +94,8 @@ class Network:
 
     def features(self, parts: Mapping[str, tf.Tensor]) -> tf.Tensor:
         """That dense layer: [N, encoder_size]"""
-        return join(self.weights, "encoder/dense", parts, self.options.encoder_size, encoder_gain(self.input_options))
+        options, gain = self.options, encoder_gain(self.input_options)
+        return join(self.weights, "encoder/dense", parts, options.encoder_size, gain, options.layer_norm)
 
     def legal_actions(self, observations: Observations) -> Any:
         """[..., A] bool, or () where every action is always legal."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import tensorflow.compat.v1 as tf
 
 from model.convolutions import transposed_conv
-from model.layers import dense, kernel_and_bias
+from model.layers import dense, kernel_and_bias, standardise_rows
 from model.unreal.batches import Sequences
 from model.unreal.network import MAP_CHANNELS, Network, merge_leading
 from model.unreal.pictures import thumbnails, unit_pixels
@@ -67,9 +67,7 @@ def features(network: Network, data: Sequences) -> Target:
     slow = SlowWeights(network.weights)
     encoder = dataclasses.replace(network, weights=slow)
     x = encoder.features(encoder.encode(merge_leading(data.observations)).parts)
-    x = tf.reshape(tf.cast(x, tf.float32), [*data.last_actions.shape, -1])
-    mean, variance = tf.nn.moments(x, [2], keep_dims=True)
-    x = tf.stop_gradient((x - mean) * tf.rsqrt(variance + 1e-8))
+    x = tf.stop_gradient(tf.reshape(standardise_rows(x), [*data.last_actions.shape, -1]))
     return Target(
         truth=x[1:],
         copy_errors=_step_errors(x),

@@ -111,7 +111,8 @@ class Reference:
         return x.ravel()
 
     def encode(self, frame, scope="encoder"):
-        return relu(self.dense(f"{scope}/dense", self.convolve(frame, scope)))
+        x = self.dense(f"{scope}/dense", self.convolve(frame, scope))
+        return relu((x - x.mean()) / x.std() if self.options.layer_norm else x)
 
     def cores(self, data):
         cell, output = np.split(data.core_state[0], 2)

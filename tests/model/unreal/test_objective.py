@@ -10,7 +10,7 @@ VARIANTS = {
     "literal": {"preset": "paper", "surprise_sign": -1.0, "frame_size": 42},
     "fast": {"preset": "fast", "prediction_share": 0.5, "frame_size": 33},
     "change": {"prediction_target": "change", **TINY},
-    "thumbnail": {"prediction_target": "thumbnail", "frame_size": 27},
+    "thumbnail": {"prediction_target": "thumbnail", "frame_size": 27, "layer_norm": True},
     "features": {"prediction_target": "features", **TINY},
     "masked": TINY,
 }
