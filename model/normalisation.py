@@ -3,6 +3,7 @@
 Each is a set of float64 sums in one atomic variable, so any number of workers can add to it and read it.
 """
 
+import math
 import zlib
 from collections.abc import Mapping
 
@@ -38,7 +39,10 @@ class Moments:
 
     def standardise(self, x: tf.Tensor) -> tf.Tensor:
         mean, deviation = self.mean_and_deviation()
-        return _tamed((tf.cast(x, tf.float32) - mean) / deviation)
+        # Until something is added, a large input would give the first rollout wild values, from which training may
+        # never recover.
+        limit = tf.where_v2(self._sums.read_value()[0] > 0, math.inf, 1.0)
+        return tf.clip_by_value(_tamed((tf.cast(x, tf.float32) - mean) / deviation), -limit, limit)
 
     def restore(self, z: tf.Tensor) -> tf.Tensor:
         """The inverse of `standardise`."""

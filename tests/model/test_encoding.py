@@ -94,3 +94,10 @@ def test_the_size_of_returns_ignores_how_rare_they_are(returns, size):
     with runtime.building(), tf.control_dependencies([ReturnSize(weights).add(np.float32(returns))]):
         value = ReturnSize(weights).value()
     assert runtime.session.run(value) == pytest.approx(size)
+
+
+def test_a_large_input_is_small_before_there_are_statistics():
+    runtime, weights = fresh()
+    with runtime.building():
+        z = Moments(weights, "m", 2).standardise([1e4, -1e4])
+    assert runtime.session.run(z).tolist() == [1, -1]
