@@ -61,7 +61,8 @@ def test_a_change_to_anything_that_it_uses_changes_the_name(old, new):
 
 
 def test_the_name_is_the_same_in_another_process_and_with_other_lines_around():
-    code = f"# a comment\nfacts = 'only the name of an attribute'\n{NOTEBOOK}\nfrom config.function_name import *\nprint(function_name(make))"
+    # "facts" is the name of an attribute there, and no global that it reads.
+    code = f"# a comment\nfacts = 1\n{NOTEBOOK}\nfrom config.function_name import *\nprint(function_name(make))"
     result = subprocess.run(
         [sys.executable, "-c", code], cwd=ROOT, env=os.environ | {"PYTHONHASHSEED": "7"}, capture_output=True, text=True
     )
