@@ -44,7 +44,7 @@ def test_a_job_whose_every_process_is_signalled_saves_and_leaves_nothing(tmp_pat
     finally:
         trainer.terminate()
     assert "environment" not in finish(trainer).stderr
-    assert RunFolder(folder).load_checkpoint().position.step > 0
+    assert RunFolder(folder).load_checkpoint().step > 0
     assert not survivors(processes, seconds=0)
     assert list(tmp_path.iterdir()) == [folder]
 
@@ -55,7 +55,7 @@ def test_repeated_failure_saves_and_exits_with_the_cause(tmp_path):
     shown = run("main.py", *TINY, *NO_TASKS, *flags, succeeds=False, cwd=DOUBLES, env=variables).stderr
     assert "error: environment 0 of toys:Screen-v0 failed 5 times" in shown.splitlines()[-1]
     assert 'toys.py", line' in shown
-    assert RunFolder(tmp_path).load_checkpoint().position.step > 0
+    assert RunFolder(tmp_path).load_checkpoint().step > 0
     assert episode_lengths(tmp_path) == []
 
 
