@@ -18,34 +18,14 @@ OPTIONZERO_DEFAULTS: dict[str, Any] = {
     "optimizer": "adam",
     "learning_rate": 1e-3,
     "grad_norm_clip": 10.0,
-    # DECLARED
-    "search": "gumbel",
-    "network": "gated",
-    "simulations": 8,
-    "commit_to_options": False,
-    "value_weight": 0.05,
-    "min_value_range": 0.1,
-    "root_temperature": 2.0,
-    "depth_trust": 0.25,
-    "random_moves": 0.002,
-    "longest_random_run": 40,
-    "random_run_exponent": 1.5,
-    "exploration_fraction": 0.6,
-    "value_loss_weight": 10.0,
-    "support_limit": 16,
-    "unroll_moves": 2,
-    "return_steps": 10,
-    "cut_returns": True,
-    "refresh_replay": False,
-    "reanalyse": 2.0,
-    "replay_size": 50_000,
-    "consistency_weight": 0.0,
-    "consistency": "cosine",
 }
 
-_VECTORS: dict[str, Any] = {"max_option_length": 3}
+_VECTORS: dict[str, Any] = {
+    "max_option_length": 3,
+    "gamma": 0.98,  # at 0.99, a wasted step on the way to a lone reward costs less than the network's error
+}
 _PICTURES: dict[str, Any] = {
-    **_VECTORS,
+    "max_option_length": 3,
     "max_time_step": 10_000_000,
     "envs_per_worker": 32,
     "anneal_learning_rate": False,

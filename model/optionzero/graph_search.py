@@ -13,15 +13,16 @@ Question = tuple[np.ndarray, np.ndarray]  # the states and moves to evaluate
 class GraphSearch:
     """A loop in the graph calls back into the trees, which costs far less than a session call for each simulation.
 
-    One thread at a time may run it. Each run leaves `root` and `forest`, and obeys `legal`.
+    One thread at a time may run it. Each run leaves `root` and `forest`, and obeys `legal` and `root_temperature`.
     """
 
     root: Prediction
     forest: Forest
     legal: np.ndarray | None = None  # [B, A] bool
+    root_temperature = 1.0  # divides the root's policy logits
 
-    def __init__(self, rules: Rules, noise: Noise | None = None, root_temperature: float = 1.0) -> None:
-        self._rules, self._noise, self._root_temperature = rules, noise, root_temperature
+    def __init__(self, rules: Rules, noise: Noise | None = None) -> None:
+        self._rules, self._noise = rules, noise
 
     def build(self, root: Prediction, model: Callable[[tf.Tensor, tf.Tensor], Prediction]) -> tf.Operation:
         """`root` and the results of `model` are Predictions of tensors."""
@@ -44,7 +45,7 @@ class GraphSearch:
 
     def _begin(self, *root: np.ndarray) -> Question:
         self.root = Prediction(*(part.copy() for part in root))  # the originals are TensorFlow's own buffers
-        softened = self.root._replace(policy_logits=self.root.policy_logits / self._root_temperature)
+        softened = self.root._replace(policy_logits=self.root.policy_logits / self.root_temperature)
         self.forest = Forest(softened, self._rules, self._noise, self.legal)
         self._remaining = self._rules.simulations
         self._question = self.forest.select()

@@ -28,13 +28,15 @@ class OptionZeroWorker:
         seed: int,
     ) -> None:
         self._environments, rng = environments, np.random.default_rng([seed, 1])
-        planner = Planner(runtime, config, environments.spec, rng, exploring=True)
+        self._anneals = config.optimizer.anneal_learning_rate
+        planner = self._planner = Planner(runtime, config, environments.spec, rng, exploring=True)
         self.actor = Actor(environments, planner, config.agent, config.run.gamma, rng)
         self._learner = Learner(runtime, config, environments.spec, replay, planner, rng)
 
     def work(self, progress: float) -> Report:
         """At most one round of decisions and one update, so that a turn is as short as it can be."""
         steps, episodes, counts = 0, [], dict.fromkeys(OptionZeroAgent.count_names, 0)
+        self._planner.soften(max(1 - progress, 0) if self._anneals else 1)
         if not self._learner.owes_update:
             trajectory, steps, episodes, counts["lost_episodes"], self._search_metrics = self.actor.play(progress)
             counts["decisions"] = self._environments.count

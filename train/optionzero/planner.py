@@ -79,7 +79,7 @@ class Planner:
         self._rng, self._mask_name = rng, spec.action_mask
         self._temperature = options.temperature if exploring else options.evaluation_temperature
         noise = Noise(rng, options.root_noise, options.dirichlet_alpha) if exploring else None
-        self._search = GraphSearch(search_rules(options, config.run.gamma), noise, options.root_temperature)
+        self._search = GraphSearch(search_rules(options, config.run.gamma), noise)
         network = make_network(runtime, config, spec, training=False)
 
         def build(history: ObservationHistory) -> tf.Tensor:
@@ -89,6 +89,10 @@ class Planner:
                 return tf.identity(network.value_unit())
 
         self._run = runtime.function(build, history_inputs(spec, None, options.history))
+
+    def soften(self, share: float) -> None:
+        """From now on, uses this share of --root_temperature's excess over 1. A player uses none."""
+        self._search.root_temperature = 1 + share * (self._options.root_temperature - 1)
 
     def plan(self, history: ObservationHistory) -> Plan:
         legal = self._search.legal = history.observations[self._mask_name][:, -1] != 0 if self._mask_name else None

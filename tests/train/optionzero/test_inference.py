@@ -49,6 +49,17 @@ def test_an_option_ends_at_an_illegal_action_and_unless_committed_where_the_poli
     assert state["history_0"][0, :, 0].tolist() == remembered
 
 
+def test_a_softened_root_changes_the_search_and_not_the_networks_own_policy():
+    inference = make_inference(root_temperature=3.0, max_option_length=1)
+    inference.runtime.restore(inference.runtime.state() | {"global/policy/logits/bias": np.log([16, 4, 1])})
+    observations = np.ones(1, SPEC.observation_dtype)
+    for share, odds in ((0.0, [16, 4, 1]), (0.5, [4, 2, 1])):
+        inference._planner.soften(share)
+        plan = inference.choose(observations, inference.initial_state(1)).plan
+        assert plan.result.policy[0] == pytest.approx(np.divide(odds, sum(odds)), abs=1e-4)
+        assert np.exp(plan.root.policy_logits[0]) == pytest.approx([16, 4, 1])
+
+
 def test_the_graph_gives_what_a_step_of_one_simulation_does():
     """With one simulation and no options, Gumbel search plays the network's likeliest legal action."""
     inference, rng = make_inference(simulations=1, max_option_length=1), np.random.default_rng(0)
