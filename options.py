@@ -341,7 +341,8 @@ class OptionZeroOptions:
     )
     root_temperature: float = flag(
         2.0,
-        "Divides the policy's logits at the root, so that an early habit cannot lock in.",
+        "Divides the logits at the root in self-play, so that an early habit cannot lock in. "
+        "It falls to 1 with the learning rate.",
         low=1,
         when=always,
         before=1.0,
