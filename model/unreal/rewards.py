@@ -23,7 +23,8 @@ class LearningRewards(NamedTuple):
 def learning_rewards(network: Network, gamma: float, data: Sequences, progress: tf.Tensor) -> LearningRewards:
     """Running `total` also moves the tasks' memories on, so it is run once for each rollout."""
     options, paid = network.options, network.scaled_rewards(data.last_rewards[1:])
-    bonuses, metrics = {}, {}
+    bonuses: dict[str, tf.Tensor] = {}
+    metrics: dict[str, Metric] = {}
     side_effects: list[SideEffect] = []
     if rewarding := tasks.enabled(options, "reward"):
         (rollout,) = network.unroll([data._replace(rewards=paid)])  # only the parts that a task reads are ever run
