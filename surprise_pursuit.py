@@ -30,6 +30,7 @@ for _name in "config environment errors experiment jit model options record sear
 from config.function_name import function_name
 from environment import factory
 from environment.interface import Environments
+from environment.simulators.shipping import snapshot
 from errors import UserError
 from experiment import evaluation
 from experiment.contestant import find_contestant
@@ -46,8 +47,8 @@ __all__ = ["Policy", "Run", "UserError", "evaluate", "load", "make_environments"
 # A run folder, "pretrained", or None for the latest run under runs/.
 Source = Run | str | os.PathLike[str] | None
 
-# A run folder keeps no code, so this process remembers the functions that it has trained on, by their env_name.
-_functions: dict[str, Callable[..., Any]] = {}
+# A run folder keeps no code, so this process remembers each function as it was in training, by folder and env_name.
+_functions: dict[tuple[Path, str], Callable[..., Any]] = {}
 
 
 def train(env_function: Callable[..., Any] | None = None, *, stop: threading.Event | None = None, **flags: Any) -> Run:
@@ -60,7 +61,7 @@ def train(env_function: Callable[..., Any] | None = None, *, stop: threading.Eve
     probe = EnvironmentProbe()
     folder, config = find_run(_with_function_name(flags | {"env_function": env_function}), probe)
     if env_function:
-        _functions[config.environment.env_name] = env_function
+        _functions[folder.path.resolve(), config.environment.env_name] = snapshot(env_function)
     outcome = launch(folder, config, probe, stop)
     if outcome.stop_signal:
         signal.raise_signal(outcome.stop_signal)  # the run is saved, so the caller's own handler may have it
@@ -109,9 +110,10 @@ def _playing_flags(run: Source, flags: dict[str, Any]) -> dict[str, Any]:
         raise UserError(f"the run is named twice: as {run}, and with {twice.pop()}")
     flags = _with_function_name(source | flags)
     if "checkpoint_dir" in source and not flags.keys() & {"env_type", "env_name"}:
-        name = RunFolder(source["checkpoint_dir"]).config().environment.env_name
-        if name in _functions:
-            return flags | {"env_function": _functions[name], "env_name": name}
+        folder = RunFolder(source["checkpoint_dir"])
+        name = folder.config().environment.env_name
+        if function := _functions.get((folder.path.resolve(), name)):
+            return flags | {"env_function": function, "env_name": name}
     return flags
 
 

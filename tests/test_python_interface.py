@@ -113,12 +113,16 @@ def test_an_event_stops_a_run():
     assert len(run.episodes["score"]) == 0
 
 
-def test_each_function_has_its_own_run_which_is_scored_with_it(monkeypatch):
-    def paying(reward):
-        return lambda: gymnasium.wrappers.TransformReward(gymnasium.make("CartPole-v1"), lambda _: reward)
+def test_each_function_has_its_own_run_which_is_scored_with_it_as_it_was_then(monkeypatch):
+    def paying():
+        return gymnasium.wrappers.TransformReward(gymnasium.make("CartPole-v1"), lambda _: reward)
 
     flags = TINY_GRID | {"env_type": "gym", "episode_length": 3, "max_time_step": 10}
-    first, second = sp.train(paying(1), **flags), sp.train(paying(2), **flags)
+    reward = 1
+    first = sp.train(paying, **flags)
+    reward = 2
+    second = sp.train(paying, **flags)
+    reward = 5
     assert sp.evaluate(first.path, episodes=1).mean == 3
     assert second.episodes["score"][0] == 6
 
@@ -126,7 +130,7 @@ def test_each_function_has_its_own_run_which_is_scored_with_it(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", None)
     assert sp.load(second).spec.observation_shape == (4,)
     monkeypatch.undo()
-    assert sp.evaluate(second, episodes=1, env_function=paying(5)).mean == 15
+    assert sp.evaluate(second, episodes=1, env_function=paying).mean == 15
 
 
 @pytest.mark.parametrize(

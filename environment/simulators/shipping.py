@@ -3,6 +3,7 @@
 import functools
 import pickle
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -18,8 +19,13 @@ def packed(blueprint: Blueprint) -> Blueprint:
     registry = getattr(sys.modules.get("gymnasium"), "registry", {})
     registrations = {name: one for name, one in registry.items() if options.env_function or name == options.env_name}
     if options.env_function:
-        options = replace(options, env_function=functools.partial(_call, _by_value(options.env_function)))
+        options = replace(options, env_function=snapshot(options.env_function))
     return replace(blueprint, options=options, registrations=_by_value(registrations))
+
+
+def snapshot(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function with the values that it refers to at this moment, whatever becomes of them later."""
+    return functools.partial(_call, _by_value(function))
 
 
 def _call(function: bytes, /, **kwargs: Any) -> Any:
