@@ -1,6 +1,7 @@
 """What made a run besides its flags: the machine, and the code. Nothing slow is imported."""
 
 import ast
+import functools
 import hashlib
 import importlib.metadata
 import inspect
@@ -103,16 +104,44 @@ def _imports(file: Path) -> list[str]:
     """Top-level names. A package is taken whole, so its files are not followed."""
     if (file.parent / "__init__.py").exists():
         return []
-    try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except (SyntaxError, ValueError):  # compiled, or broken, which the environment's process reports
-        return []
+    nodes = _nodes(file.read_bytes())
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
     return [name.partition(".")[0] for name in names]
 
 
+def _nodes(source: bytes) -> list[ast.AST]:
+    """Empty for a file that is compiled, or broken, which the environment's process reports."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.JoinedStr):  # Python 3.12 puts empty pieces in some f-strings
+            node.values = [piece for piece in node.values if getattr(piece, "value", None) != ""]
+    return list(ast.walk(tree))
+
+
 def _digest(files: Iterable[Path]) -> str:
-    """Blank lines, lines of comment and the kind of line ending do not count."""
-    lines = (line.rstrip() for file in files for line in file.read_bytes().splitlines())
-    return hashlib.sha256(b"\n".join(line for line in lines if line.lstrip()[:1] not in b"#")).hexdigest()[:12]
+    return hashlib.sha256(b"".join(_digest_of_source(file.read_bytes()) for file in files)).hexdigest()[:12]
+
+
+@functools.cache
+def _digest_of_source(source: bytes) -> bytes:
+    """Of the parsed code, so comments and layout do not count. Of a file that does not parse, every line does."""
+    described = ascii([_described(node) for node in _nodes(source)] or source.splitlines())
+    return hashlib.sha256(described.encode()).digest()
+
+
+def _described(node: ast.AST) -> list[object]:
+    """Without its children's contents. Unlike ast.dump, it leaves out the empty fields that each new Python adds."""
+    fields = [(name, _outline(value)) for name, value in ast.iter_fields(node) if value is not None and value != []]
+    return [type(node).__name__, *fields]
+
+
+def _outline(value: object) -> object:
+    if isinstance(value, list):
+        return [_outline(member) for member in value]
+    if type(value) is int:
+        return [hex(value)]  # Python refuses to print a very long one in decimal
+    return ... if isinstance(value, ast.AST) else value
