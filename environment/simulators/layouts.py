@@ -14,6 +14,8 @@ LONGEST_ONE_HOT = 4096  # a longer one is embedded instead, as symbols
 _SMALLEST_PICTURE = 16  # its shorter side
 _FEW_CODES = 64  # whole numbers with more values than this are amounts
 _LARGEST_BOARD, _DARK = 128, 32  # bytes that all stay below _DARK on a grid no larger are codes, not brightness
+_SMALLEST_PLAIN_FRAME, _FEW_SHADES = 32, 32  # a grey grid with a shorter side shows more shades, or is a board
+_MAP_BACKGROUNDS = b" .#-_*~"  # one of these is the commonest character of a map in ASCII
 _SMALLEST_MAP = 32  # a two-dimensional array of amounts with a shorter side is a table, whose columns differ in scale
 _ELONGATED = 8  # an array so many times longer than wide is a stack of vectors
 _BYTE_TOLERANCE = 0.15  # of a level of brightness; float16 is off by up to 0.125
@@ -71,13 +73,24 @@ def guess_reading(space: spaces.Space, box: spaces.Box, samples: Sequence[Any]) 
     if is_whole(box):
         if (low, high) == (0, 1):
             return "planes"
-        if high - low < _FEW_CODES or ((low, high) == (0, 255) and short < _SMALLEST_PICTURE):
+        if (low, high) == (0, 255):
+            is_colour = 3 in box.shape[:axis] + box.shape[axis + 2 :]
+            return "symbols" if _are_codes(seen, short, long, is_colour) else "picture"
+        if high - low < _FEW_CODES or (low >= 0 and high <= 255 and short >= _SMALLEST_PICTURE):
             return "symbols"
-        if low >= 0 and high <= 255 and short >= _SMALLEST_PICTURE:
-            return "symbols" if long <= _LARGEST_BOARD and 0 < seen.max() < _DARK else "picture"
     elif short >= _SMALLEST_PICTURE and _were_bytes(seen, low, high):
         return "picture"
     return "vector" if short < (_SMALLEST_MAP if is_flat else 3) else "planes"
+
+
+def _are_codes(seen: np.ndarray, short: int, long: int, is_colour: bool) -> bool:
+    """Whether the bytes on a grid with these sides may be codes, which resizing would blur."""
+    counts = np.bincount(seen.astype(np.uint8), minlength=256)
+    if short < _SMALLEST_PICTURE or (long <= _LARGEST_BOARD and 0 < seen.max() < _DARK):
+        return True
+    is_text = not counts[ord("~") + 1 :].any() and 1 + int(counts[1:].argmax()) in _MAP_BACKGROUNDS
+    is_small_board = short < _SMALLEST_PLAIN_FRAME and np.count_nonzero(counts) <= _FEW_SHADES
+    return not is_colour and bool(is_text or is_small_board)
 
 
 def _were_bytes(seen: np.ndarray, low: float, high: float) -> bool:

@@ -20,6 +20,8 @@ BOARD = RANDOM.integers(11, size=(25, 25, 3), dtype=np.uint8)
 DEPTHS = RANDOM.random((40, 50), np.float32)
 TABLE = 10_000 * RANDOM.random((10, 8), np.float32)
 CHESS = RANDOM.random((8, 8, 111)) < 0.5
+DUNGEON = RANDOM.choice(np.frombuffer(b"....#|@d", np.uint8), (40, 79, 1))
+IDS = RANDOM.choice(np.int32([1, 40]), (40, 40, 1))
 
 
 def box(array, low=0, high=255):
@@ -56,6 +58,11 @@ LAYOUTS = {
     "codes declared as bytes": (CODES, (0, 255), Kind.SYMBOLS, CODES),
     "a large board of them": (BOARD, (0, 255), Kind.SYMBOLS, BOARD),
     "characters": (CODES[..., 0] + 64, (0, 255), Kind.SYMBOLS, CODES[..., :1] + 64),
+    "a map in ASCII": (DUNGEON[:21, :, 0], (0, 255), Kind.SYMBOLS, DUNGEON[:21]),
+    "a stack of larger ones": (np.stack([DUNGEON[..., 0]] * 2), (0, 255), Kind.SYMBOLS, np.dstack([DUNGEON] * 2)),
+    "codes up to 100": (IDS[..., 0], (0, 100), Kind.SYMBOLS, IDS),
+    "a board of high codes": (5 * IDS[:20, :20, 0], (0, 255), Kind.SYMBOLS, 5 * IDS[:20, :20]),
+    "an empty board": (0 * GREYS[0, :20, :20], (0, 255), Kind.SYMBOLS, 0 * GREY[:20, :20]),
     "negative codes": (CODES[..., 0].astype(np.int8) - 1, (-1, 9), Kind.SYMBOLS, CODES[..., :1]),
     "table": (TABLE, (0, 10_000), Kind.VECTOR, TABLE.ravel()),
     "table of whole amounts": (TABLE.astype(int), (0, 10_000), Kind.VECTOR, TABLE.astype(int).ravel()),
@@ -71,6 +78,19 @@ def test_every_box_arrives_whole(value, bounds, kind, expected):
     assert (part.kind, part.shape) == (kind, np.shape(expected))
     np.testing.assert_array_equal(parts[name], expected)
     assert kind != Kind.SYMBOLS or part.symbol_count == bounds[1] - bounds[0] + 1
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *(np.zeros(shape, np.uint8) for shape in [(84, 84), (84, 84, 4), (4, 64, 64), (16, 16, 3), (2, 3, 24, 24)]),
+        np.full((84, 84), 90, np.uint8),
+        np.full((64, 64, 3), ord("."), np.uint8),
+        GREYS[0, :28, :28],
+    ],
+)
+def test_black_plain_and_small_frames_are_pictures(frame):
+    assert seen(box(frame), frame)[0].has_frames
 
 
 @pytest.mark.parametrize(
