@@ -30,6 +30,11 @@ class Part:
     symbol_count: int = 0  # of symbols: every code is at least 0 and below this
     in_unit_range: bool = False  # of planes and vectors: all values are of order 1, as flags and one-hot codes are
 
+    @property
+    def can_be_normalised(self) -> bool:
+        """By --normalise_observations. Planes of flags are too, or one cell would be lost among the others."""
+        return self.kind != Kind.PICTURE and not (self.kind == Kind.VECTOR and self.in_unit_range)
+
     def summary(self) -> str:
         size = "x".join(map(str, self.shape))
         return {
