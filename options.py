@@ -11,7 +11,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from config.conditions import always, among, follows_schedule, has_bonus, has_encoder, has_pictures, on, uses_replay
+from config.conditions import (
+    always,
+    among,
+    clips_or_scales_rewards,
+    clips_rewards,
+    encoder_in_effect,
+    encodes_pictures,
+    encodes_pictures_or_grids,
+    follows_schedule,
+    has_bonus,
+    has_encoder,
+    has_input_to_normalise,
+    has_pictures,
+    on,
+    uses_replay,
+)
 from config.flags import flag
 from config.migration import encoder_of_format_1
 
@@ -143,14 +158,16 @@ class NetworkOptions:
 
     encoder: str = flag(
         "paper",
-        "The encoder of pictures: paper, patch, impala, or a module that you add to model/encoders/.",
-        when=lambda run: has_encoder(run) and (has_pictures(run) or run.env_profile == "grids" or run.grid_planes),
+        "The encoder of pictures: paper, patch, impala, strided, dense, or a module that you add to model/encoders/. "
+        "dense has no convolution, for grids too; the others all read grids alike.",
+        when=encodes_pictures_or_grids,
+        meaning=encoder_in_effect,
         before=encoder_of_format_1,
     )
     centre_frames: bool = flag(
         False,
         "The encoder sees pictures in [-1, 1], not [0, 1].",
-        when=lambda run: has_encoder(run) and has_pictures(run),
+        when=encodes_pictures,
     )
     he_encoder: bool = flag(
         False,
@@ -160,13 +177,13 @@ class NetworkOptions:
     )
     normalise_observations: bool = flag(
         False,
-        "Standardise vectors and planes by their running mean and variance.",
-        when=lambda run: run.env_profile != "maze",
+        "Standardise planes, symbols and vectors (but not vectors of flags) by their running statistics.",
+        when=has_input_to_normalise,
     )
     normalise_rewards: bool = flag(
         False,
         "Divide rewards by their typical size: UNREAL by that of the returns, OptionZero by that of the first rewards.",
-        when=always,
+        when=lambda run: run.agent != "unreal" or not clips_rewards(run),
     )
 
 
@@ -224,7 +241,10 @@ class UnrealOptions:
         False, "Standardise those features before their ReLU, so that a high rate kills none.", when=always
     )
     core: str = flag(
-        "lstm", "The core: lstm, skip_lstm, gru, none, or a module that you add to model/cores/.", when=always
+        "lstm",
+        "The core: lstm, skip_lstm (which also hands its inputs to the heads), gru, none (a dense layer, with no "
+        "memory), or a module that you add to model/cores/.",
+        when=always,
     )
     core_size: int = flag(256, "Units in the core.", low=1, high=4096, when=always)
 
@@ -303,8 +323,12 @@ class UnrealOptions:
     use_surprise_reward: bool = flag(False, "Reward the agent for the prediction's error.")
     surprise_reward_bonus: float = flag(0.01, "That reward on an average step.", low=0)
 
-    use_episodic_novelty: bool = flag(False, "Reward a frame that is unlike those of the episode so far.")
-    episodic_novelty_bonus: float = flag(0.1, "That reward for a wholly new frame.", low=0)
+    use_episodic_novelty: bool = flag(
+        False,
+        "Reward a frame whose coarse code is new in this episode. Turning on the spot earns nothing, but circling "
+        "within one room does.",
+    )
+    episodic_novelty_bonus: float = flag(0.1, "The most that a new frame earns.", low=0)
     anneal_bonuses: bool = flag(False, "Intrinsic rewards fall to 0 with the learning rate's schedule.", when=has_bonus)
 
     use_depth_prediction: bool = flag(False, "Predict the depth label from the core.")
@@ -491,7 +515,9 @@ class OptionZeroOptions:
         before=0,
     )
     raw_rewards: bool = flag(
-        False, "Learn from unclipped rewards even where the environment asks for clipping.", when=always
+        False,
+        "Learn from rewards as they are, even where the environment asks to clip or scale them.",
+        when=clips_or_scales_rewards,
     )
     consistency: str = flag(
         "cosine",

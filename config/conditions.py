@@ -1,4 +1,7 @@
-"""The conditions under which a flag has an effect. Each is a function of an object with every flag of the run."""
+"""The conditions under which a flag has an effect. Each is a function of an object with every flag of the run.
+
+Its `spec` is the environment's, or None where that is not at hand. Then a condition holds if the profile allows it.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -26,8 +29,45 @@ def has_pictures(run: Any) -> bool:
 
 
 def has_encoder(run: Any) -> bool:
-    """OptionZero's residual network reads observations itself."""
-    return getattr(run, "network", "") != "residual"
+    return getattr(run, "network", "") != "residual" or bool(_encoded_kinds(run))
+
+
+def encodes_pictures(run: Any) -> bool:
+    return "picture" in _encoded_kinds(run)
+
+
+def encodes_pictures_or_grids(run: Any) -> bool:
+    return bool(_encoded_kinds(run))
+
+
+def encoder_in_effect(run: Any) -> str:
+    """All encoders but dense read grids with the same convolutions."""
+    return str(run.encoder) if encodes_pictures(run) or run.encoder == "dense" else "convolutions"
+
+
+def _encoded_kinds(run: Any) -> list[str]:
+    """Of the parts that are no vectors. OptionZero's residual network reads the first picture or planes itself."""
+    if run.spec:
+        kinds = [part.kind for part in run.spec.observations.values() if part.kind != "vector"]
+    else:
+        kinds = ["picture"] if has_pictures(run) else ["planes"] * (run.env_profile == "grids" or run.grid_planes)
+    if getattr(run, "network", "") == "residual" and (maps := [kind for kind in kinds if kind != "symbols"]):
+        kinds.remove(maps[0])
+    return kinds
+
+
+def has_input_to_normalise(run: Any) -> bool:
+    if run.spec:
+        return any(part.can_be_normalised for part in run.spec.observations.values())
+    return bool(run.env_type == "gym" or run.grid_planes)
+
+
+def clips_rewards(run: Any) -> bool:
+    return bool(run.spec.clip_rewards if run.spec else run.env_profile == "atari")
+
+
+def clips_or_scales_rewards(run: Any) -> bool:
+    return bool(run.spec.clip_rewards or run.spec.reward_scale != 1 if run.spec else run.env_type == "gym")
 
 
 def has_bonus(run: Any) -> bool:

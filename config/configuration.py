@@ -78,10 +78,11 @@ class Config(Generic[AgentOptions]):
         defaults = _defaults(values)
         return {name: value for name, value in values.items() if value != defaults[name]}
 
-    def idle_flags(self) -> list[str]:
+    def idle_flags(self, spec: object = None) -> list[str]:
         """Those of the chosen flags that have no effect, such as the weight of a task that is off."""
         values = self.values()
-        return [name for name in self.chosen() if not has_effect(name, values)]
+        defaults = _defaults(values)
+        return [name for name in self.chosen() if acts_alike(name, defaults[name], values, spec)]
 
     def name(self) -> str:
         """A folder name that no other configuration has."""
@@ -89,15 +90,19 @@ class Config(Generic[AgentOptions]):
         chosen.pop("agent", None)
         chosen.pop("env_profile", None)
         level_text = chosen.pop("level_text", "")
-        words = [
-            (name if value else f"no{name}") if isinstance(value, bool) else f"{name}={value}"
-            for name, value in chosen.items()
-        ]
-        exact = "-".join([self.run.agent, *words])
-        safe = re.sub(r"[^A-Za-z0-9_=.-]+", "_", exact)[:LONGEST_NAME]
-        if safe == exact and not level_text:
-            return safe
-        return f"{safe}-{hashlib.sha256((exact + level_text).encode()).hexdigest()[:8]}"
+        return folder_name(self.run.agent, chosen, level_text)
+
+
+def folder_name(agent: str, chosen: Values, level_text: str = "") -> str:
+    words = [
+        (name if value else f"no{name}") if isinstance(value, bool) else f"{name}={value}"
+        for name, value in chosen.items()
+    ]
+    exact = "-".join([agent, *words])
+    safe = re.sub(r"[^A-Za-z0-9_=.-]+", "_", exact)[:LONGEST_NAME]
+    if safe == exact and not level_text:
+        return safe
+    return f"{safe}-{hashlib.sha256((exact + level_text).encode()).hexdigest()[:8]}"
 
 
 def checked(typed: Mapping[str, Any], groups: Sequence[Any] = TRAINING_GROUPS) -> Values:
@@ -147,14 +152,32 @@ def differences(old: Config, new: Config) -> dict[str, tuple[Any, Any]]:
     return {name: pair for name, pair in changed.items() if name != "env_profile"}
 
 
-def has_effect(name: str, values: Values) -> bool:
-    """Whether another value of this flag would change a run that has these values."""
+def has_effect(name: str, values: Values, spec: object = None) -> bool:
+    """Whether another value of this flag would change a run that has these values.
+
+    The environment's `spec` finds more flags without effect than its profile does.
+    """
     if name == "preset":
         return _defaults(values) | {"preset": ""} != _defaults(values | {"preset": "none"}) | {"preset": ""}
     declaration = flags.declared(*TRAINING_GROUPS).get(name)
     if declaration and declaration.when:
-        return bool(declaration.when(SimpleNamespace(**values)))
+        return bool(declaration.when(SimpleNamespace(**values, spec=spec)))
     return bool(values.get(task_switch(name), True))
+
+
+def meaning(name: str, values: Values, spec: object = None) -> Any:
+    """The flag's value, or what stands for all those that would act like it."""
+    declaration = flags.declared(*TRAINING_GROUPS).get(name)
+    if declaration and declaration.meaning:
+        return declaration.meaning(SimpleNamespace(**values, spec=spec))
+    return values[name]
+
+
+def acts_alike(name: str, other: object, values: Values, spec: object = None) -> bool:
+    """Whether a run with these values would be the same with the `other` value of this flag."""
+    if other == values[name] or not has_effect(name, values, spec):
+        return True
+    return bool(meaning(name, values, spec) == meaning(name, values | {name: other}, spec))
 
 
 def task_switch(name: str) -> str:

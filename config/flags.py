@@ -36,6 +36,7 @@ class Flag:
     above: float = -math.inf
     choices: tuple[str, ...] = ()
     when: Callable[[Any], Any] | None = None  # whether it has an effect, given an object with every flag of the run
+    meaning: Callable[[Any], Any] | None = None  # from that object, where several of its values may act alike
     before: Any = None  # its value in older runs, if not the default; or a function of their stored values
     also_takes: type | None = None  # dict or list, for a text that Python and study files may give as one
 

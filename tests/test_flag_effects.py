@@ -8,6 +8,7 @@ import pytest
 
 from config import configuration, flags
 from config.configuration import AGENT_GROUPS, SHARED_GROUPS, has_effect, task_switch
+from environment.spec import EnvironmentSpec, Kind, Part
 from options import LaunchOptions
 from train.agents import make_agent
 
@@ -36,6 +37,37 @@ RUNS = {
 def test_every_flag_of_a_run_says_when_it_has_an_effect():
     of_tasks = {name for name in DECLARED if name.startswith("use_") or task_switch(name) in DECLARED}
     assert [name for name, flag in DECLARED.items() if not flag.when and name not in of_tasks] == []
+
+
+PICTURE, SYMBOLS = Part(Kind.PICTURE, (84, 84, 3)), Part(Kind.SYMBOLS, (7, 7, 1), symbol_count=9)
+FLAG_PLANES, FLAGS = Part(Kind.PLANES, (7, 7, 2), in_unit_range=True), Part(Kind.VECTOR, (4,), in_unit_range=True)
+NUMBERS = Part(Kind.VECTOR, (4,))
+ZERO, RESIDUAL = {"agent": "optionzero"}, {"agent": "optionzero", "network": "residual"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "parts", "rewards", "idle"),
+    [
+        ({"encoder": "impala"}, [SYMBOLS, NUMBERS], {}, ["encoder"]),
+        ({"encoder": "impala"}, [PICTURE, SYMBOLS], {}, []),
+        ({"encoder": "dense"}, [FLAG_PLANES], {}, []),
+        ({"encoder": "dense"}, [NUMBERS], {}, ["encoder"]),
+        (RESIDUAL | {"encoder": "dense"}, [FLAG_PLANES], {}, ["encoder"]),
+        (RESIDUAL | {"encoder": "dense"}, [SYMBOLS], {}, []),
+        ({"normalise_observations": False}, [PICTURE, FLAGS], {}, ["normalise_observations"]),
+        *(({"normalise_observations": False}, [PICTURE, part], {}, []) for part in (SYMBOLS, FLAG_PLANES, NUMBERS)),
+        ({"normalise_rewards": False}, [NUMBERS], {"clip_rewards": True}, ["normalise_rewards"]),
+        ({"normalise_rewards": False}, [NUMBERS], {"reward_scale": 0.01}, []),
+        (ZERO | {"normalise_rewards": False}, [NUMBERS], {"clip_rewards": True}, []),
+        (ZERO | {"raw_rewards": True}, [PICTURE], {}, ["raw_rewards"]),
+        (ZERO | {"raw_rewards": True}, [PICTURE], {"reward_scale": 0.01}, []),
+        (ZERO | {"raw_rewards": True}, [NUMBERS], {"clip_rewards": True}, []),
+    ],
+)
+def test_the_spec_tells_which_flags_are_idle(typed, parts, rewards, idle):
+    spec = EnvironmentSpec(dict(zip("ab", parts, strict=False)), ("left", "right"), 15, **rewards)
+    config = configuration.resolve(typed | {"env_type": "gym", "env_name": "Mine-v0", "env_profile": spec.profile})
+    assert config.idle_flags(spec) == idle
 
 
 def another(name, value):

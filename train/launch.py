@@ -51,7 +51,7 @@ def launch(
         spec = (probe or EnvironmentProbe()).spec(config.environment, config.launch.env_timeout)
         check_memory(config, spec)
         saved = _saved_weights(checkpoint, folder, config, spec)
-        for name in config.idle_flags():
+        for name in config.idle_flags(spec):
             print(f"warning: --{name} has no effect with these flags", file=sys.stderr)
         print(f"Resuming {folder.path} at step {start.step:,}" if checkpoint else f"Starting {folder.path}", flush=True)
         print(f"In {config.environment.env_name} the agent {spec.summary()}")

@@ -23,6 +23,10 @@ class EnvironmentProbe:
             self._specs[environment] = factory.describe(environment, timeout=timeout)
         return self._specs[environment]
 
+    def known_spec(self, environment: EnvironmentOptions) -> EnvironmentSpec | None:
+        """None unless it has been found already, as a Gymnasium environment's is for its profile."""
+        return self._specs.get(dataclasses.replace(environment, env_profile=""))
+
     def profile(self, environment: EnvironmentOptions, timeout: float) -> str:
         return self.spec(environment, timeout).profile
 

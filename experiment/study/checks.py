@@ -5,6 +5,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from config.configuration import acts_alike
 from config.flags import DERIVED, spell
 from errors import UserError
 from experiment.study.plan import Run, Study, effective_flags
@@ -51,7 +52,8 @@ def age_notice(study: Study) -> str:
 def _refuse_idle_flags(study: Study) -> None:
     """A flag that all arms share need only matter to one of them."""
     configs = {name: arm.configs[0] for name, arm in study.arms.items()}
-    idle = {name: config.idle_flags() for name, config in configs.items()}
+    specs = {name: study.probe.known_spec(config.environment) for name, config in configs.items()}
+    idle = {name: config.idle_flags(specs[name]) for name, config in configs.items()}
     in_effect = {flag for name, config in configs.items() for flag in config.chosen() if flag not in idle[name]}
     owners: dict[str, str] = {}
     for name, arm in study.arms.items():
@@ -59,7 +61,7 @@ def _refuse_idle_flags(study: Study) -> None:
             if flag in arm.own_flags or flag not in in_effect:
                 raise UserError(f"arm {name!r}: --{flag} has no effect with its other flags")
         for config in arm.configs:
-            identity = repr([effective_flags(config.values()), config.launch.parallel_size])
+            identity = repr([effective_flags(config.values(), specs[name]), config.launch.parallel_size])
             if (owner := owners.setdefault(identity, name)) != name:
                 raise UserError(f"the arms {owner!r} and {name!r} differ only in flags that have no effect there")
 
@@ -72,8 +74,9 @@ def _changed_defaults(study: Study) -> Iterator[str]:
             place, stored = run.folder, RunFolder(run.folder).config().values()
         else:
             continue
-        for name, value in effective_flags(run.config.values()).items():
-            if name not in DERIVED and stored.get(name) != value:
+        values, spec = run.config.values(), study.probe.known_spec(run.config.environment)
+        for name, value in values.items():
+            if name not in DERIVED and not acts_alike(name, stored.get(name), values, spec):
                 yield f"{place} was trained with {spell(name, stored.get(name))}, and the study now has {value}"
 
 

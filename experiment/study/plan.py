@@ -11,6 +11,7 @@ from pathlib import Path
 from config import configuration, flags
 from config.configuration import Config
 from config.flags import Values
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from experiment.study import places
 from experiment.study.command_line import Request, metric_names
@@ -147,8 +148,10 @@ def choose_baseline(name: str, arms: list[str]) -> str:
     return name or arms[0]
 
 
-def effective_flags(values: Values) -> Values:
-    return {name: x for name, x in values.items() if name != "env_profile" and configuration.has_effect(name, values)}
+def effective_flags(values: Values, spec: EnvironmentSpec | None = None) -> Values:
+    """Equal for runs that train alike."""
+    names = [name for name in values if name != "env_profile" and configuration.has_effect(name, values, spec)]
+    return {name: configuration.meaning(name, values, spec) for name in names}
 
 
 @contextlib.contextmanager

@@ -10,6 +10,7 @@ from options import StudyOptions
 from tests.experiment.study.made_up import finish, study_of, write_flat_run
 
 FILE = Path("s.toml")
+MINATAR = "env_type = 'gym'\nenv_name = 'MinAtar/Breakout-v1'\n"
 MODULE = """
 import gymnasium
 gymnasium.register("Mine-v0", "gymnasium.envs.classic_control:CartPoleEnv", max_episode_steps={})
@@ -30,6 +31,8 @@ def check(text, **options):
         ("gamma_sp = 0.5\ngamma = [0.5, 0.9]", "--gamma_sp has no effect"),
         ("agent = 'optionzero'\nenv_type = 'gridworld'\nresidual_blocks = [1, 2]", "--residual_blocks has no effect"),
         ("momentum = 0.5\n[arms.a]\n[arms.b]\nmomentum = 0.9\n[arms.c]\noptimizer = 'adam'", "'a' and 'b' differ only"),
+        (f"{MINATAR}encoder = ['paper', 'patch', 'impala']", "arm 'encoder=patch': --encoder has no effect"),
+        ("env_type = 'gym'\nenv_name = 'FrozenLake-v1'\nnormalise_observations = [true, false]", "ations has no eff"),
     ],
 )
 def test_flags_without_effect_are_refused(text, complaint):
