@@ -8,18 +8,19 @@ from config import configuration
 from config.conditions import tasks_of
 from config.configuration import Config
 from config.flags import Values, spell
-from environment.spec import EnvironmentSpec, Kind
+from environment.spec import EnvironmentSpec
 from errors import UserError
 from record.checkpoints import Arrays, Checkpoint
 from record.run_folder import RunFolder
 from train.agent import Agent
 
-# Every layer depends on what the network is fed and on its scale, so weights cannot cross a change of these.
-INPUT_FLAGS = ("agent", "centre_frames", "normalise_observations", "observation", "layer_norm")
+# Every layer depends on what it is fed and on its scale, so weights cannot cross a change of these.
+# OptionZero's networks each scale the hidden state in their own way.
+INPUT_FLAGS = ("agent", "network", "centre_frames", "normalise_observations", "observation", "layer_norm")
 REWARD_STATISTICS = ("returns", "value_unit")  # UNREAL's, and OptionZero's
 # The layers whose weights mean something else after a change of the flag, although their shapes may stay.
 STALE_AFTER = {
-    "encoder": ("encoder", "slow_encoder"),
+    "encoder": ("encoder", "slow_encoder", "representation"),
     "core": ("core",),
     "normalise_rewards": ("value", "reward", *REWARD_STATISTICS),
     "raw_rewards": ("value", "reward", *REWARD_STATISTICS),
@@ -48,11 +49,10 @@ class SavedWeights:
         """Refuses weights that were trained on other input. It needs no TensorFlow, so it answers at once."""
         saved_config = config.as_saved_with(checkpoint.flags)
         saved, values = saved_config.values(), config.values()
-        changed = {
-            name for name in values if saved.get(name) != values[name] and configuration.has_effect(name, values)
-        }
+        saved_spec = EnvironmentSpec.from_json(checkpoint.spec) if checkpoint.spec else None
+        changed = {name for name in values if not configuration.acts_alike(name, saved.get(name), values, spec)}
         for name in INPUT_FLAGS:
-            if name in changed and configuration.has_effect(name, saved) and _changes_input(name, saved, values, spec):
+            if name in changed and _changes_input(name, saved, values, saved_spec):
                 raise UserError(f"the weights of {source} need {spell(name, saved[name])}")
         stale = {layer for name in changed for layer in STALE_AFTER.get(name, ())}
         return cls(source, checkpoint.arrays, saved_config, frozenset(changed), frozenset(stale))
@@ -85,7 +85,7 @@ def warm_start(agent: Agent, saved: SavedWeights) -> None:
 def resume(agent: Agent, saved: SavedWeights) -> None:
     """Restores every variable, but for those that a change of flags has brought or made stale, which it names."""
     state = agent.state()
-    if rebuilt := [name for name in ("encoder", "core", "network") if name in saved.changed]:
+    if rebuilt := [name for name in ("encoder", "core") if name in saved.changed]:
         raise UserError(f"a run cannot change its --{rebuilt[0]}; start a new one with --init_from={saved.source}")
     fresh_layers = saved.stale | _new_layers(state, saved)
     fresh = {name for name in state if _layer(name) in fresh_layers}
@@ -108,10 +108,9 @@ def _new_layers(state: Arrays, saved: SavedWeights) -> set[str]:
     return set(map(_layer, state)) - {*map(_layer, saved.arrays), *TRUNK, *tasks}
 
 
-def _changes_input(name: str, saved: Values, values: Values, spec: EnvironmentSpec) -> bool:
-    if name == "normalise_observations":
-        numbers = (part for part in spec.observations.values() if part.kind in (Kind.VECTOR, Kind.PLANES))
-        return not all(part.in_unit_range for part in numbers)
+def _changes_input(name: str, saved: Values, values: Values, saved_spec: EnvironmentSpec | None) -> bool:
+    if not configuration.has_effect(name, saved, saved_spec):
+        return False
     # Where format 1's reading and the guessed one disagree, so do the shapes of the weights.
     return name != "observation" or {saved[name], values[name]} != {"rgb_or_vector", ""}
 

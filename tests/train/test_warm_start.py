@@ -3,15 +3,20 @@
 import dataclasses
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import main
+from config.configuration import resolve
+from environment.spec import EnvironmentSpec, Kind, Part
+from errors import UserError
 from record.run_folder import RunFolder
 from tests.commands import TINY_UNREAL
 from tests.runs import newest_arrays
 from train.loop import Loop
+from train.warm_start import SavedWeights
 
 CHANGING = ("--checkpoint_dir=run", "--change_flags", "--extend_to=610", "--parallel_size=1")
 STARTING = (*TINY_UNREAL, "--use_surprise_pursuit", "--init_from=run", "--checkpoint_dir=new")
@@ -86,3 +91,30 @@ def test_a_checkpoint_that_lacks_an_array_is_refused(start, lost, words):
     dataclasses.replace(checkpoint, arrays=arrays).write(RunFolder("run").checkpoints.paths()[-1])
     with pytest.raises(SystemExit, match=f"it has no .*{lost}"):
         start(*CHANGING, *words)
+
+
+def carried(part, before, after):
+    spec = EnvironmentSpec({"part": part}, ("left", "right"), 15)
+    level = {"env_type": "gym", "env_name": "Mine-v0", "env_profile": spec.profile}
+    checkpoint = SimpleNamespace(flags=resolve(level | before).values(), spec=spec.to_json(), arrays={})
+    return SavedWeights.of(checkpoint, "run", resolve(level | before | after), spec)
+
+
+FLAG_PLANES = Part(Kind.PLANES, (7, 7, 2), in_unit_range=True)
+
+
+@pytest.mark.parametrize("part", [FLAG_PLANES, Part(Kind.SYMBOLS, (7, 7, 1), symbol_count=9), Part(Kind.VECTOR, (4,))])
+def test_whatever_was_normalised_stays_so(part):
+    with pytest.raises(UserError, match="need --normalise_observations=true"):
+        carried(part, {}, {"normalise_observations": False})
+
+
+def test_a_change_without_effect_costs_no_layer():
+    assert not carried(Part(Kind.VECTOR, (4,), in_unit_range=True), {}, {"normalise_observations": False}).changed
+    assert not carried(FLAG_PLANES, {}, {"encoder": "impala"}).stale
+    assert "representation" in carried(FLAG_PLANES, {"agent": "optionzero"}, {"encoder": "dense"}).stale
+
+
+def test_optionzero_s_weights_keep_to_their_network():
+    with pytest.raises(UserError, match="need --network=small"):
+        carried(FLAG_PLANES, {"agent": "optionzero", "network": "small"}, {"network": "gated"})
