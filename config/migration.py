@@ -6,6 +6,21 @@ from typing import Any
 from config.flags import Flag, Values
 
 PROFILES = {"maze": "maze", "lab": "maze", "gridworld": "gridworld"}  # a Gymnasium environment's follows its spec
+# The flags of a run but for its agent, in the order in which a folder's name listed them.
+FLAGS_OF_FORMAT_1 = """
+    preset seed max_time_step envs_per_worker gamma precision init_from env_type env_name episode_length maze_size
+    noise_screen frame_size grid_planes optimizer learning_rate anneal_learning_rate rmsp_alpha rmsp_epsilon
+    adam_epsilon momentum weight_decay grad_norm_clip local_t_max experience_history_size updates_in_flight
+    entropy_beta value_lambda gae_lambda centre_frames he_encoder use_pixel_change pixel_change_lambda gamma_pc
+    use_value_replay value_replay_lambda use_reward_prediction reward_prediction_lambda use_pixel_prediction
+    pixel_prediction_lambda prediction_target predict_with_action prediction_share slow_encoder_rate
+    use_surprise_pursuit surprise_pursuit_lambda gamma_sp surprise_sign surprise_q_scale normalise_surprise
+    use_replay_policy replay_policy_lambda use_self_imitation self_imitation_lambda max_option_length simulations
+    q_frame min_value_range unvisited root_noise dirichlet_alpha temperature evaluation_temperature q_margin
+    random_moves longest_random_run network layer_width state_size residual_blocks history support_limit stop_bias
+    batch_size samples_per_decision unroll_moves return_steps replay_size replay_start priority_exponent
+    importance_exponent refresh_replay raw_rewards consistency consistency_weight
+""".split()  # noqa: SIM905
 
 
 def with_newer_flags(stored: Mapping[str, Any], declared: Mapping[str, Flag]) -> Values:

@@ -1,16 +1,15 @@
 """Which run a command starts or resumes, and with which configuration. Nothing is written."""
 
-import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from config import configuration, flags
-from config.configuration import TRAINING_GROUPS, Config, Probe
+from config.configuration import Config, Probe
 from config.flags import DERIVED, Values
 from errors import UserError
+from record.format_1 import was_started_by
 from record.run_folder import RUNS, RunFolder
 
 
@@ -24,7 +23,7 @@ def find_run(values: Mapping[str, Any], probe: Probe) -> tuple[RunFolder, Config
         raise UserError("--change_flags needs --checkpoint_dir, to say which run is to change")
     else:
         asked = configuration.resolve(typed, probe=probe)
-        folder = folder_of(asked, probe)
+        folder = _folder_of(typed, asked, probe)
     if folder.config_path.exists():
         if asked:
             _check_found_by_name(folder, asked, typed, probe)
@@ -37,19 +36,14 @@ def find_run(values: Mapping[str, Any], probe: Probe) -> tuple[RunFolder, Config
     return folder, config
 
 
-def folder_of(config: Config, probe: Probe, under: Path = RUNS) -> RunFolder:
+def _folder_of(typed: Values, asked: Config, probe: Probe) -> RunFolder:
     """The folder that is named after these flags, perhaps as an earlier release spelt the name."""
-    named = RunFolder(under / config.name())
-    if named.path.exists():
-        return named
-    any_flag = "|".join(flags.declared(*TRAINING_GROUPS))
-    for path in sorted(under.glob(f"{config.run.agent}*/config.json")):
+    for path in sorted(RUNS.glob(f"{asked.run.agent}*/config.json")):
         folder = RunFolder(path.parent)
         with suppress(UserError):  # another run's damage is no concern of this one
-            is_named_after_flags = re.match(rf"\w+($|-(no)?({any_flag})\b)", folder.path.name)
-            if is_named_after_flags and folder.began_in_earlier_format() and not _conflicts(folder, config, probe):
+            if folder.began_in_earlier_format() and was_started_by(folder, typed, asked, probe):
                 return folder
-    return named
+    return RunFolder(RUNS / asked.name())
 
 
 def _conflicts(folder: RunFolder, asked: Config, probe: Probe) -> Values:

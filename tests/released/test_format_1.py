@@ -11,9 +11,12 @@ import pytest
 import evaluate
 import main
 import study
+from config import configuration, flags
+from errors import UserError
 from experiment.contestant import find_contestant
 from experiment.study.summary import Summary
 from record.logs import read_rows
+from record.lookup import find_run
 from record.pretrained import load_pretrained
 from record.run_folder import RunFolder
 from tests.runs import assert_no_step_is_doubled, newest_arrays
@@ -77,6 +80,40 @@ def test_the_command_that_started_a_run_resumes_it_and_it_is_scored(name, expect
         assert after.items() >= before.items()
     assert newest_arrays(folder.path).keys() == arrays.keys()
     assert_no_step_is_doubled(folder.path)
+
+
+def found_by(command):
+    return str(find_run(flags.parse(command.split(), configuration.TRAINING_GROUPS), EnvironmentProbe())[0].path)
+
+
+def test_a_run_is_found_by_its_own_command_although_that_spells_today_s_defaults(expected):
+    document = json.loads(Path(expected["runs"]["gridworld"]["folder"], "config.json").read_text())
+    defaults = {"max_time_step": 2_000_000, "envs_per_worker": 128, "episode_length": 0, "simulations": 16}
+    defaults |= {"layer_width": 128, "state_size": 64, "batch_size": 128, "unroll_moves": 5, "replay_size": 50_000}
+    runs = {
+        "optionzero": {},
+        "optionzero-gamma=0.99": {"gamma": 0.99},
+        "optionzero-envs_per_worker=64-learning_rate=0.001": {"envs_per_worker": 64, "learning_rate": 1e-3},
+    }
+    for name, typed in runs.items():
+        Path("runs", name).mkdir()
+        stored = document["flags"] | defaults | typed
+        Path("runs", name, "config.json").write_text(json.dumps(document | {"flags": stored}))
+    for name, typed in runs.items():
+        assert found_by(f"--agent=optionzero {flags.spell_all(typed)}") == f"runs/{name}"
+    assert found_by("--agent=optionzero --gamma=0.997") == "runs/optionzero"
+    assert not Path(found_by("--agent=optionzero --envs_per_worker=64 --search=puct")).exists()
+
+
+def test_a_name_that_is_cut_short_is_found_by_its_own_command_and_no_other(expected):
+    command, folder = (expected["runs"]["gridworld"][key] for key in ("command", "folder"))
+    assert found_by(f"{command} --gamma=0.997 --learning_rate=2e-3 --seed=0") == folder  # the defaults of its day
+    for other in (command.replace(" --replay_size=100", ""), f"{command} --search=puct"):
+        assert not Path(found_by(other)).exists()
+    with pytest.raises(UserError, match=r"--gamma=0\.997 \(not 0\.99\)"):  # today, this has the same name
+        found_by(f"{command} --gamma=0.99")
+    Path("room.txt").write_text(Path("room.txt").read_text().replace("* * * *", "*   * *"))
+    assert not Path(found_by(expected["runs"]["surprise"]["command"])).exists()
 
 
 def test_newer_presets_do_not_reach_an_older_run(expected):
