@@ -21,6 +21,7 @@ USABLE_SHARE = 0.9
 # For each pixel of a picture: the numbers that an encoder keeps for the backward pass, and those that it returns.
 ENCODERS = {"impala": (60, 0.5), "dense": (0, 3), "patch": (2, 1), "strided": (6, 0.9), "paper": (4, 0.5)}
 UNKNOWN_ENCODER = ENCODERS["paper"]
+EMBEDDING_SIZE, LARGEST_GRID_SIDE = 16, 16  # as in model/encoding.py, which loads TensorFlow
 LAB_BYTES, HOST_BYTES = 130e6, 40e6
 GAME_BYTES = {"atari": 2e6, "pictures": 8e6}  # of each environment in a host
 
@@ -89,8 +90,8 @@ def _optionzero(config: Config[OptionZeroOptions], spec: EnvironmentSpec) -> lis
     unrolled = 8 * options.layer_width + 8 * state + 8 * (bins + length * actions)
     weights = (features + 4 * state + 2 * bins + 2 * length * actions + options.layer_width) * options.layer_width
     if options.network == "residual":
-        grids = [math.prod(part.shape[:2]) for part in spec.observations.values() if len(part.shape) == 3]
-        pixels = max(grids, default=36)
+        maps = (part for part in spec.observations.values() if part.kind in (Kind.PICTURE, Kind.PLANES))
+        pixels = next((math.prod(part.shape[:2]) for part in maps), 36)
         cells = math.ceil(pixels / 256) if spec.has_frames else pixels
         layers = 2 * options.residual_blocks + 1
         kept += 6 * state * (0.2 * pixels * spec.has_frames + cells * layers)
@@ -118,14 +119,25 @@ def _encoding(config: Config, spec: EnvironmentSpec, history: int = 1) -> tuple[
     """For one observation: the numbers that an update keeps of its encoding, and the features that come of it."""
     kept = features = 0.0
     for part in spec.observations.values():
-        numbers = history * math.prod(part.shape) * max(part.symbol_count, 1)
+        numbers = inputs = history * math.prod(part.shape)
+        if part.kind == Kind.SYMBOLS:  # each code has an embedding, and those of one cell are added
+            numbers, inputs = EMBEDDING_SIZE * numbers, EMBEDDING_SIZE * numbers // part.shape[-1]
         if part.kind == Kind.VECTOR or config.network.encoder == "dense":
-            inner, outer = 0.0, float(numbers)
+            inner, outer = 0.0, float(inputs)
+        elif part.kind == Kind.PICTURE:
+            per_pixel = ENCODERS.get(config.network.encoder, UNKNOWN_ENCODER)
+            inner, outer = (math.prod(part.shape[:2]) * each for each in per_pixel)
         else:
-            per_cell = ENCODERS.get(config.network.encoder, UNKNOWN_ENCODER) if part.kind == Kind.PICTURE else (64, 16)
-            inner, outer = (math.prod(part.shape[:2]) * each for each in per_cell)
+            inner, outer = 64 * math.prod(part.shape[:2]), _grid_features(*part.shape[:2])
         kept, features = kept + 2 * numbers + inner, features + outer
     return kept, features
+
+
+def _grid_features(height: int, width: int) -> int:
+    channels = 16
+    while max(height, width) > LARGEST_GRID_SIDE:
+        height, width, channels = math.ceil(height / 2), math.ceil(width / 2), 32
+    return height * width * channels
 
 
 def _networks(weights: float, workers: int, flags: str) -> Need:

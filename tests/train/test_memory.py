@@ -41,3 +41,18 @@ def test_flags_that_are_each_in_range_but_too_much_together_are_refused_with_the
 @pytest.mark.parametrize("larger", [{"frame_size": 128}, {"encoder": "impala"}, {"core_size": 1024}])
 def test_the_estimate_follows_the_network(larger):
     assert check(**larger) > 1.1 * check()
+
+
+@pytest.mark.parametrize("agent", ["unreal", "optionzero"])
+def test_a_board_costs_the_same_however_many_symbols_there_are(agent):
+    def board(count):
+        level = {"env_type": "gym", "env_name": "Mine-v0", "env_profile": "grids", "parallel_size": 1}
+        return check({"grid": Part(Kind.SYMBOLS, (64, 64, 1), "uint8", count)}, agent=agent, **level)
+
+    assert board(256) == board(4) < 2.5e9
+
+
+def test_the_estimate_knows_the_model_s_sizes():
+    from model import encoding
+
+    assert (memory.EMBEDDING_SIZE, memory.LARGEST_GRID_SIDE) == (encoding.EMBEDDING_SIZE, encoding.LARGEST_GRID_SIDE)
