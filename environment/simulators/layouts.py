@@ -14,7 +14,7 @@ LONGEST_ONE_HOT = 4096  # a longer one is embedded instead, as symbols
 _SMALLEST_PICTURE = 16  # its shorter side
 _FEW_CODES = 64  # whole numbers with more values than this are amounts
 _LARGEST_BOARD, _DARK = 128, 32  # bytes that all stay below _DARK on a grid no larger are codes, not brightness
-_SMALLEST_PLAIN_FRAME, _FEW_SHADES = 32, 32  # a grey grid with a shorter side shows more shades, or is a board
+_SMALLEST_PLAIN_FRAME, _FEW_SHADES = 32, 32  # a smaller grey grid with so few values, some dark, may be a board
 _MAP_BACKGROUNDS = b" .#-_*~"  # one of these is the commonest character of a map in ASCII
 _SMALLEST_MAP = 32  # a two-dimensional array of amounts with a shorter side is a table, whose columns differ in scale
 _ELONGATED = 8  # an array so many times longer than wide is a stack of vectors
@@ -89,7 +89,7 @@ def _are_codes(seen: np.ndarray, short: int, long: int, is_colour: bool) -> bool
     if short < _SMALLEST_PICTURE or (long <= _LARGEST_BOARD and 0 < seen.max() < _DARK):
         return True
     is_text = not counts[ord("~") + 1 :].any() and 1 + int(counts[1:].argmax()) in _MAP_BACKGROUNDS
-    is_small_board = short < _SMALLEST_PLAIN_FRAME and np.count_nonzero(counts) <= _FEW_SHADES
+    is_small_board = short < _SMALLEST_PLAIN_FRAME and np.count_nonzero(counts) <= _FEW_SHADES and seen.min() < _DARK
     return not is_colour and bool(is_text or is_small_board)
 
 

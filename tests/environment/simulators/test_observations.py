@@ -85,6 +85,7 @@ def test_every_box_arrives_whole(value, bounds, kind, expected):
     [
         *(np.zeros(shape, np.uint8) for shape in [(84, 84), (84, 84, 4), (4, 64, 64), (16, 16, 3), (2, 3, 24, 24)]),
         np.full((84, 84), 90, np.uint8),
+        np.full((20, 30), 100, np.uint8),
         np.full((64, 64, 3), ord("."), np.uint8),
         GREYS[0, :28, :28],
     ],
