@@ -80,14 +80,13 @@ def print_table(runs: dict[tuple[int, int], list[Check]]) -> None:
 
 
 def draw(checks: list[Check], path: Path) -> None:
-    """Four checks, from the first that holds the shortest path to the first with the fewest moves."""
+    """The first check that holds the shortest path, and the last. Single actions are grey, options coloured."""
     from matplotlib.figure import Figure
 
     grid = GridWorlds(GRID, 1, 0).overview(0)
-    figure = Figure(figsize=(9, 5.2), layout="constrained")
+    figure = Figure(figsize=(9, 2.6), layout="constrained")
     checks = holding(checks) or checks
-    shown = np.linspace(0, np.argmin([len(check["moves"]) for check in checks]), 4).round().astype(int)
-    for axes, check in zip(figure.subplots(2, 2).flat, (checks[index] for index in shown), strict=True):
+    for axes, check in zip(figure.subplots(1, 2), (checks[0], checks[-1]), strict=True):
         axes.imshow(grid.walls, cmap="Greys", vmax=1.4)
         axes.plot(*grid.goal[::-1], "*", color="goldenrod", markersize=18)
         options = 0
