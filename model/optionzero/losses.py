@@ -14,19 +14,20 @@ from options import OptionZeroOptions
 @dataclass(frozen=True)
 class Losses:
     total: tf.Tensor  # []
-    parts: dict[str, tf.Tensor]  # [] each, by the names of `loss_names`, before their weights
+    parts: dict[str, tf.Tensor]  # [] each, by the names of `loss_weights`, before their weights
     values: tf.Tensor  # [K + 1, B]; the network's own, for the replay
     likeliest: tf.Tensor  # [K + 1, B]; likewise
     unit: tf.Tensor  # []; in which this batch's values and rewards were learnt
 
 
-def loss_names(options: OptionZeroOptions) -> list[str]:
-    names = ["policy_loss", "value_loss", "reward_loss"]
-    return (
-        names
-        + ["option_loss"] * (options.max_option_length > 1)
-        + ["consistency_loss"] * (options.consistency_weight > 0)
-    )
+def loss_weights(options: OptionZeroOptions) -> dict[str, float]:
+    """Of the losses that are on, by name."""
+    weights = {"policy_loss": 1.0, "value_loss": options.value_loss_weight, "reward_loss": options.value_loss_weight}
+    if options.max_option_length > 1:
+        weights["option_loss"] = 1.0
+    if options.consistency_weight:
+        weights["consistency_loss"] = options.consistency_weight
+    return weights
 
 
 def unrolled_losses(network: Network, batch: Batch) -> Losses:
@@ -62,14 +63,12 @@ def unrolled_losses(network: Network, batch: Batch) -> Losses:
         parts["option_loss"] = summed(
             heads.option, targets.option_rows, weights[..., None] * targets.option_mask / rows
         )
-    loss_weights = dict.fromkeys(["value_loss", "reward_loss"], options.value_loss_weight)
-    total = tf.add_n([loss_weights[name] * part if name in loss_weights else part for name, part in parts.items()])
     if options.consistency_weight:
         imagined = tf.matmul(tf.one_hot(batch.later_steps, unrolled + 1), flatten(tf.stack(states)))
         real = flatten(network.represent(batch.later_history))
         errors = consistency_errors(network, tf.reshape(imagined, [-1, real.shape[1]]), real)
         parts["consistency_loss"] = tf.reduce_mean(errors * batch.later_mask)
-        total += options.consistency_weight * parts["consistency_loss"]
+    total = tf.add_n([weight * parts[name] for name, weight in loss_weights(options).items()])
     return Losses(
         total,
         parts,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from config.configuration import Config
+from environment.episodes import Episode
 from environment.interface import Environments
 from options import OptionZeroOptions
 from train.agent import Arrays, Report
@@ -35,7 +36,8 @@ class OptionZeroWorker:
 
     def work(self, progress: float) -> Report:
         """At most one round of decisions and one update, so that a turn is as short as it can be."""
-        steps, episodes, counts = 0, [], dict.fromkeys(OptionZeroAgent.count_names, 0)
+        episodes: Sequence[Episode] = ()
+        steps, counts = 0, dict.fromkeys(OptionZeroAgent.count_names, 0)
         self._planner.soften(max(1 - progress, 0) if self._anneals else 1)
         if not self._learner.owes_update:
             trajectory, steps, episodes, counts["lost_episodes"], self._search_metrics = self.actor.play(progress)

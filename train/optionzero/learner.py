@@ -10,7 +10,7 @@ from environment.spec import EnvironmentSpec
 from model.normalisation import add_observations
 from model.optimizer import apply_gradients
 from model.optionzero.batch import Batch, Targets
-from model.optionzero.losses import loss_names, unrolled_losses
+from model.optionzero.losses import loss_weights, unrolled_losses
 from options import OptionZeroOptions
 from train.optionzero.actor import Trajectory
 from train.optionzero.history import history_inputs
@@ -21,7 +21,7 @@ from train.runtime import Runtime
 
 
 def update_metrics(options: OptionZeroOptions) -> list[str]:
-    return ["total_loss", *loss_names(options), "gradient_norm", "learning_rate"]
+    return ["total_loss", *loss_weights(options), "gradient_norm", "learning_rate"]
 
 
 def batch_inputs(options: OptionZeroOptions, spec: EnvironmentSpec) -> Batch:
@@ -103,7 +103,7 @@ class Learner:
         applied, numbers, *outputs = self._run(np.array(progress, np.float32), batch)
         metrics = dict(zip(update_metrics(self._options), numbers.tolist(), strict=True))
         if not applied:
-            return metrics, _culprits(metrics, loss_names(self._options))
+            return metrics, _culprits(metrics, loss_weights(self._options))
         if outputs:
             self._replay.refresh(serials, *outputs)
         return metrics, []
@@ -117,8 +117,9 @@ class Learner:
             self._replay.revise(serials, plan.values, plan.own_values, plan.result.policy, plan.likeliest)
 
 
-def _culprits(metrics: dict[str, float], names: list[str]) -> list[str]:
+def _culprits(metrics: dict[str, float], weights: dict[str, float]) -> list[str]:
     if math.isfinite(metrics["total_loss"]):
         return ["gradient"]
-    # If each loss is finite and their sum is not, a weight has overflowed.
-    return [name for name in names if not math.isfinite(metrics[name])] or ["total_loss"]
+    largest = float(np.finfo(np.float32).max)
+    broken = [name for name, weight in weights.items() if not max(abs(weight * metrics[name]), weight) <= largest]
+    return broken or ["total_loss"]

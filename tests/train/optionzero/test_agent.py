@@ -57,7 +57,9 @@ def test_the_paper_preset_trains_every_weight(env_type):
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
-@pytest.mark.parametrize(("weight", "policy", "culprit"), [(1.0, np.nan, "policy_loss"), (1e39, 0.25, "total_loss")])
+@pytest.mark.parametrize(
+    ("weight", "policy", "culprit"), [(1.0, np.nan, "policy_loss"), (1e39, 0.25, "consistency_loss")]
+)
 def test_a_non_finite_loss_is_named_and_changes_nothing(weight, policy, culprit):
     agent = OptionZeroAgent(
         resolve(TINY | {"max_option_length": 1, "consistency_weight": weight, "reanalyse": 0.0, "cut_returns": False})

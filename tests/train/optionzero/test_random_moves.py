@@ -37,7 +37,8 @@ def test_only_legal_actions_are_drawn_or_kept_to():
     rng, moves = np.random.default_rng(0), np.zeros((3000, 1), int)
     random_moves = RandomMoves(3000, 3, make_options(random_moves=1.0, longest_random_run=100), rng)
     for barred in (0, 1, 2, 0):
+        changed = moves[:, 0] == barred  # at first all; then those whose run the mask ends
         random_moves.overrule(moves, np.tile(np.arange(3) != barred, (3000, 1)), 0.0)
-        shares = np.bincount(moves[:, 0], minlength=3) / 3000
-        assert shares[barred] == 0
-        assert np.delete(shares, barred) == pytest.approx(0.5, abs=0.15)
+        assert (moves != barred).all()
+        shares = np.bincount(moves[changed, 0], minlength=3) / changed.sum()
+        assert np.delete(shares, barred) == pytest.approx(0.5, abs=0.05)
