@@ -91,7 +91,7 @@ def unreal_defaults(value: Callable[[str], Any], defaults: dict[str, Any]) -> No
     if value("env_profile") not in ("maze", "atari") and value("preset") == "none":
         defaults |= OTHER_ENVIRONMENT_DEFAULTS
     if value("env_profile") not in ("maze", "atari", "pictures"):
-        defaults |= {"use_pixel_change": False, "prediction_target": "features"}
+        defaults |= {"use_pixel_change": False, "prediction_target": "features", "layer_norm": False}
     defaults |= PREDICTION_TARGET_DEFAULTS[value("prediction_target")]
     if value("normalise_surprise"):
         defaults |= NORMALISED_SURPRISE_DEFAULTS

@@ -81,10 +81,10 @@ class ReturnSize:
         sizes = tf.abs(tf.cast(returns, tf.float64))
         return tf.assign_add(self._sums, tf.stack([tf.reduce_sum(sizes), tf.reduce_sum(sizes * sizes)])).op
 
-    def value(self) -> tf.Tensor:
-        """[] float32; 1 until a reward has been met."""
+    def divide(self, rewards: tf.Tensor) -> tf.Tensor:
+        """Until a reward has been added, the first of any size counts as 1."""
         total, squares = tf.unstack(self._sums.read_value())
-        return tf.cast(tf.where_v2(total > 0, tf.div_no_nan(squares, total), tf.ones_like(total)), tf.float32)
+        return tf.where_v2(total > 0, rewards * tf.cast(tf.div_no_nan(total, squares), tf.float32), tf.sign(rewards))
 
 
 def observation_moments(weights: Weights, options: NetworkOptions, name: str, part: Part) -> Moments | None:

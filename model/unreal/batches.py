@@ -33,9 +33,6 @@ class Sequences(NamedTuple):
     def frames(self) -> Any:  # [T + 1, B, S, S, C] uint8
         return next(iter(self.observations.values()))
 
-    def select(self, environments: Any) -> "Sequences":
-        return tf.nest.map_structure(lambda x: x[:, environments], self)
-
     @classmethod
     def specs(cls, spec: EnvironmentSpec, state_size: int, steps: int, count: int) -> "Sequences":
         frames, moves = [steps + 1, count], [steps, count]
@@ -63,15 +60,17 @@ class Targets(NamedTuple):
 
 
 class RewardWindows(NamedTuple):
-    """B times three consecutive observations of one episode, and the learning reward that came next."""
+    """B times three consecutive observations of one episode, and the reward that came next."""
 
     observations: Any  # part: [B, 3, ...]
-    rewards: Any  # [B] float32
+    rewards: Any  # [B] float32; the learning reward
+    paid: Any  # [B] float32; the environment's, whose sign is the window's class
     valid: Any  # [B] bool; false while the replay has no such window
 
     @classmethod
     def specs(cls, spec: EnvironmentSpec, count: int) -> "RewardWindows":
-        return cls(observation_specs(spec, count, WINDOW), tf.TensorSpec([count]), tf.TensorSpec([count], tf.bool))
+        rewards = tf.TensorSpec([count])
+        return cls(observation_specs(spec, count, WINDOW), rewards, rewards, tf.TensorSpec([count], tf.bool))
 
 
 def observation_specs(spec: EnvironmentSpec, *leading: int | None) -> dict[str, tf.TensorSpec]:

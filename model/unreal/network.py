@@ -106,7 +106,7 @@ class Network:
         if self.spec.clip_rewards:
             return tf.clip_by_value(rewards, -1, 1)
         if self.input_options.normalise_rewards:
-            return rewards / ReturnSize(self.weights).value()
+            return ReturnSize(self.weights).divide(rewards)
         return rewards * self.spec.reward_scale
 
     def head(self, name: str, core: tf.Tensor, width: int, bias: Initializer | None = None) -> tf.Tensor:

@@ -88,12 +88,12 @@ def test_standardising_keeps_outliers_apart_and_constants_at_zero():
     assert not constants.any()
 
 
-@pytest.mark.parametrize(("returns", "size"), [([0, 0], 1), ([0] * 999 + [1e-4], 1e-4), ([-1e4, 3e4], 2.5e4)])
+@pytest.mark.parametrize(("returns", "size"), [([0, 0], 7), ([0] * 999 + [1e-4], 1e-4), ([-1e4, 3e4], 2.5e4)])
 def test_the_size_of_returns_ignores_how_rare_they_are(returns, size):
     runtime, weights = fresh()
     with runtime.building(), tf.control_dependencies([ReturnSize(weights).add(np.float32(returns))]):
-        value = ReturnSize(weights).value()
-    assert runtime.session.run(value) == pytest.approx(size)
+        value = ReturnSize(weights).divide(tf.constant(-7.0))
+    assert runtime.session.run(value) == pytest.approx(-7 / size)
 
 
 def test_a_large_input_is_small_before_there_are_statistics():

@@ -93,7 +93,9 @@ class UnrealPlayer:
             targets = rollout_targets(network.options, self._gamma, step.data, step.values)
             batches = {
                 Batch.REPLAY: step,
-                Batch.REWARD_WINDOWS: RewardWindows(windows, rewards.total[0], tf.constant([True])),
+                Batch.REWARD_WINDOWS: RewardWindows(
+                    windows, rewards.total[0], data.last_rewards[1], tf.constant([True])
+                ),
             }
             views = Objective(network, self._gamma, step, targets, batches).views()
             views |= {name: bonus[0, 0] for name, bonus in rewards.bonuses.items()}

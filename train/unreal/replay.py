@@ -50,7 +50,8 @@ class Replay:
         lasts, environments = np.divmod(codes, self._count)
         places = self._places(lasts[:, None] + np.arange(1 - WINDOW, 1), environments[:, None])  # [count, 3]
         observations = {name: _take(ring, places) for name, ring in self._ring.observations.items()}
-        return RewardWindows(observations, _take(self._ring.rewards, places[:, -1]), np.full(count, bool(pools)))
+        paid = _take(self._ring.last_rewards, self._places(lasts + 1, environments))
+        return RewardWindows(observations, _take(self._ring.rewards, places[:, -1]), paid, np.full(count, bool(pools)))
 
     def _list_new_windows(self, rollout: Sequences) -> None:
         """Adds those that end in the rollout to their pools, and drops those whose start has left the ring."""
@@ -59,7 +60,7 @@ class Replay:
         continues = self._ring.last_actions[rows] != EPISODE_START
         usable = np.logical_and.reduce([continues[offset : offset + self._steps] for offset in range(WINDOW - 1)])
         for kind, sign in enumerate(REWARD_SIGNS):
-            new = first * self._count + np.flatnonzero(usable & (np.sign(rollout.rewards) == sign))
+            new = first * self._count + np.flatnonzero(usable & (np.sign(rollout.last_rewards[1:]) == sign))
             pool = np.concatenate([self._window_pools[kind], new])
             self._window_pools[kind] = pool[pool.searchsorted((self._oldest + WINDOW - 1) * self._count) :]
 

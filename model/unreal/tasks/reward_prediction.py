@@ -16,7 +16,8 @@ def build(context: Context) -> TaskOutput:
     parts = {name: tf.reshape(x, [windows.valid.shape[0], -1]) for name, x in parts.items()}
     hidden = join(network.weights, "reward_prediction/hidden", parts, 128, gain=1.0)
     logits = tf.cast(dense(network.weights, "reward_prediction/logits", hidden, 3), tf.float32)
-    classes = tf.cast(windows.rewards > 0, tf.int32) + 2 * tf.cast(windows.rewards < 0, tf.int32)
+    # Not of the learning reward, which a dense bonus would make positive on every step.
+    classes = tf.cast(windows.paid > 0, tf.int32) + 2 * tf.cast(windows.paid < 0, tf.int32)
     losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=classes, logits=logits)
     return TaskOutput(
         loss=tf.reduce_sum(losses * tf.cast(windows.valid, tf.float32)),

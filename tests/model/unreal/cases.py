@@ -70,7 +70,8 @@ class Case:
         self.options, self.gamma, size = config.agent, config.run.gamma, config.environment.frame_size
         self.rollout, self.replay = (random_sequences(random, size, **batch) for _ in range(2))
         frames = random.integers(256, size=(4, 3, size, size, 3), dtype=np.uint8)
-        self.windows = RewardWindows({"frame": frames}, np.float32([0, 2, -1, 1]), np.array([True, True, True, False]))
+        paid = np.float32([0, 2, -1, 1])
+        self.windows = RewardWindows({"frame": frames}, paid + 5, paid, np.array([True, True, True, False]))
         self.runtime = Runtime("cpu", precision, seed=0)
         self.weights = Weights(self.runtime.store, self.runtime.dtype)
         spec = EnvironmentSpec(frames_of(size), tuple("abcd"), 1.0, labels=LABELS)

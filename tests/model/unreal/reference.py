@@ -1,6 +1,7 @@
 """The network and each loss as the equations read: float64 NumPy, one step of one environment at a time."""
 
 import numpy as np
+import tensorflow.compat.v1 as tf
 
 
 def relu(x):
@@ -83,6 +84,10 @@ def thumbnail(frame):
     side = len(frame) // 8
     start = (len(frame) - 8 * side) // 2
     return frame[start : start + 8 * side, start : start + 8 * side].reshape(8, side, 8, side, -1).mean((1, 3)) / 255
+
+
+def of_environment(batch, b):
+    return tf.nest.map_structure(lambda x: x[:, b], batch)
 
 
 def as_map(x):
@@ -177,7 +182,7 @@ class Sequence:
 
     def __init__(self, reference, batch, b):
         self.reference = reference
-        self.data = data = batch.select(b)
+        self.data = data = of_environment(batch, b)
         self.cores = list(reference.cores(data))
         self.legal = data.legal if len(data.legal) else np.ones((len(self.cores), len(reference.one_hot)), bool)
         logits = [reference.dense("policy", core) for core in self.cores]

@@ -68,9 +68,7 @@ def test_pixel_control(case):
 
 
 def test_reward_prediction(case):
-    losses = map(
-        case.reference.reward_prediction_loss, case.windows.observations["frame"][:3], case.windows.rewards[:3]
-    )
+    losses = map(case.reference.reward_prediction_loss, case.windows.observations["frame"][:3], case.windows.paid[:3])
     assert case.metrics["reward_prediction_loss"] == close(sum(losses))
 
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from environment.spec import EnvironmentSpec, Kind, Label, Part
 from model.unreal.batches import EPISODE_START, Sequences
+from tests.model.unreal.reference import of_environment
 from train.unreal.replay import Replay
 
 COUNT = 3
@@ -20,8 +21,9 @@ class History:
         self.truncated = (random.random((length, COUNT)) < end_rate) & ~self.terminated
         self.actions = random.integers(6, size=(length, COUNT))
         self.last_actions = np.vstack([[EPISODE_START] * COUNT, np.where(self.ended, EPISODE_START, self.actions)])
-        self.rewards = np.where(random.random((length, COUNT)) < reward_rate, 2, usual_reward).astype(np.float32)
-        self.numbers = random.random((4, length + 1, COUNT), np.float32)
+        self.paid = np.where(random.random((length + 1, COUNT)) < reward_rate, 2, usual_reward).astype(np.float32)
+        self.rewards = self.paid[1:] + random.random((length, COUNT), np.float32)  # with a bonus on every step
+        self.numbers = random.random((3, length + 1, COUNT), np.float32)
         self.states = random.random((length + 1, COUNT, 5), np.float32)
         self.marks = np.stack(np.indices((length + 1, COUNT)), -1)
         self.oldest = max(0, length + 1 - capacity)
@@ -40,13 +42,13 @@ class History:
             labels={"note": self.numbers[0, frames]},
             legal=(),
             last_actions=self.last_actions[frames],
-            last_rewards=self.numbers[1, frames],
+            last_rewards=self.paid[frames],
             actions=self.actions[moves],
-            log_probabilities=self.numbers[2, moves],
+            log_probabilities=self.numbers[1, moves],
             rewards=self.rewards[moves],
             terminated=self.terminated[moves],
             truncated=self.truncated[moves],
-            final_values=self.numbers[3, moves],
+            final_values=self.numbers[2, moves],
             core_state=self.states[start, None],
         )
 
@@ -62,7 +64,7 @@ def test_a_sequence_is_a_stretch_of_what_happened_with_its_state(shape):
     sample = history.replay.sequences(5)
     for b, (start, environment) in enumerate(sample.frames[0].tolist()):
         assert start >= history.oldest
-        np.testing.assert_equal(sample.select(b), history.cut(start, steps).select(environment))
+        np.testing.assert_equal(of_environment(sample, b), of_environment(history.cut(start, steps), environment))
 
 
 @settings(max_examples=60)
@@ -98,7 +100,7 @@ def test_every_window_is_sampled():
 @pytest.mark.parametrize("living_reward", [0, -1e-4])
 def test_half_the_windows_precede_the_goal_however_rare(living_reward):
     replay = History(200, 10, 20, seed=0, end_rate=0.01, reward_rate=0.01, usual_reward=living_reward).replay
-    assert 0.45 < np.mean([replay.reward_windows(COUNT).rewards > 0 for _ in range(500)]) < 0.55
+    assert 0.45 < np.mean([replay.reward_windows(COUNT).paid > 0 for _ in range(500)]) < 0.55
 
 
 def test_every_start_is_sampled_so_endings_reach_the_losses():
