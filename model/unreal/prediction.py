@@ -29,7 +29,7 @@ class Prediction:
         predictions = self._decode(tf.tile(self._core[:1], [1, actions, 1]), tf.range(actions)[None])
         return {
             "predictions": target.picture(target.activation(tf.cast(predictions[0], tf.float32))),
-            "prediction_truth": target.picture(target.truth[0])[0],
+            "prediction_truth": target.picture(_as_float(target.truth[0]))[0],
             "surprise": self.errors[0, 0],
         }
 
@@ -60,10 +60,14 @@ def _squared_errors(decoded: tf.Tensor, target: Target) -> tf.Tensor:
     return errors(decoded)
 
 
+def _as_float(truth: tf.Tensor) -> tf.Tensor:
+    return tf.cast(truth, tf.float32) * (1 / 255) if truth.dtype == tf.uint8 else truth
+
+
 @fused
 def _misses_and_slopes(decoded: tf.Tensor, truth: tf.Tensor, activation: Activation) -> tuple[tf.Tensor, tf.Tensor]:
     """The guess minus the truth, and the derivative of its square."""
-    misses = activation(tf.cast(decoded, tf.float32)) - truth
+    misses = activation(tf.cast(decoded, tf.float32)) - _as_float(truth)
     return misses, tf.gradients(misses, decoded, 2 * misses)[0]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import tensorflow.compat.v1 as tf
 
 from model.convolutions import transposed_conv
+from model.fusion import fused
 from model.layers import dense, kernel_and_bias, standardise_rows
 from model.unreal.batches import Sequences
 from model.unreal.network import MAP_CHANNELS, Network, merge_leading
@@ -19,7 +20,7 @@ Activation = Callable[[tf.Tensor], tf.Tensor]
 
 @dataclass(frozen=True)
 class Target:
-    truth: tf.Tensor  # [T, B, size] float32, without gradient
+    truth: tf.Tensor  # [T, B, size] without gradient; float32, or uint8 for pixels, which saves a pass over them
     copy_errors: tf.Tensor  # [T, B]; the summed squared error of predicting that nothing changes
     decode: Callable[[tf.Tensor], tf.Tensor]  # [N, inputs] -> [N, ...] of that size, before the activation
     activation: Activation
@@ -29,10 +30,10 @@ class Target:
 
 
 def pixels(network: Network, data: Sequences) -> Target:
-    x, shape = unit_pixels(data.frames), data.frames.shape[2:]
+    shape = data.frames.shape[2:]
     return Target(
-        truth=x[1:],
-        copy_errors=_step_errors(x),
+        truth=tf.reshape(data.frames, [*data.frames.shape[:2], -1])[1:],
+        copy_errors=_frame_step_errors(data.frames),
         decode=lambda inputs: _decode_frame(network, "pixel_prediction", inputs, *shape[1:]),
         activation=tf.sigmoid,
         picture=lambda flat: tf.reshape(flat, [-1, *shape]),
@@ -43,7 +44,7 @@ def change(network: Network, data: Sequences) -> Target:
     x, shape = unit_pixels(data.frames), data.frames.shape[2:]
     return Target(
         truth=x[1:] - x[:-1],
-        copy_errors=_step_errors(x),
+        copy_errors=_frame_step_errors(data.frames),
         decode=lambda inputs: _decode_frame(network, "change_prediction", inputs, *shape[1:]),
         activation=tf.tanh,
         picture=lambda flat: tf.reshape(0.5 + flat / 2, [-1, *shape]),
@@ -125,6 +126,13 @@ def _as_rows(flat: tf.Tensor) -> tf.Tensor:
     """[N, size] -> [N, H, W, 1], as near a square as fits."""
     height = max(rows for rows in range(1, math.isqrt(flat.shape[1]) + 1) if flat.shape[1] % rows == 0)
     return tf.reshape(flat, [-1, height, flat.shape[1] // height, 1])
+
+
+@fused
+def _frame_step_errors(frames: tf.Tensor) -> tf.Tensor:
+    """[T + 1, B, S, S, C] uint8 -> [T, B]. Each row is summed in whole numbers, which XLA can vectorise."""
+    rows = tf.cast(tf.reshape(frames, [*frames.shape[:3], -1]), tf.int32)
+    return tf.reduce_sum(tf.cast(tf.reduce_sum(tf.square(rows[1:] - rows[:-1]), -1), tf.float32), -1) / 255**2
 
 
 def _step_errors(x: tf.Tensor) -> tf.Tensor:

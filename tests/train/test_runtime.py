@@ -5,13 +5,13 @@ import tensorflow.compat.v1 as tf
 from errors import UserError
 from model.weights import constant
 from train.runtime import Runtime
-from train.unreal.trajectory import allocate
+from train.unreal.trajectory import allocator
 
 
 def test_a_function_never_writes_into_its_arguments():
     spec = tf.TensorSpec([5, 32])
     triple = Runtime("cpu", "float32", 0).function(lambda x: x[1:] * 3, spec)
-    array = allocate(spec)  # aligned, so that TensorFlow reads it in place
+    array = allocator(spec)()  # aligned, so that TensorFlow reads it in place
     array[:] = 1
     assert (triple(array) == 3).all()
     assert (array == 1).all()

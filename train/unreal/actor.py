@@ -9,7 +9,7 @@ from environment.episodes import Episode, EpisodeTracker
 from environment.interface import Environments
 from model.unreal.batches import EPISODE_START, Sequences, observation_specs
 from train.unreal.local_network import LocalNetwork
-from train.unreal.trajectory import Trajectory, allocate
+from train.unreal.trajectory import Trajectory, allocator
 
 
 class Actor:
@@ -22,29 +22,30 @@ class Actor:
         network, count = local.network, environments.count
         self.tracker = EpisodeTracker(count, network.spec.counters)
         self._steps, self._keep_activations = network.options.local_t_max, keep_activations
-        self._specs = Sequences.specs(network.spec, network.state_size, self._steps, count)
         # Each array that enters or leaves the graph costs time with the GIL, so the small ones travel as one.
         self._widths = [1, 1, network.state_size, network.action_count]
         self._act = local.runtime.function(
             self._build_step, observation_specs(network.spec, count), tf.TensorSpec([count, sum(self._widths)])
         )
+        specs = Sequences.specs(network.spec, network.state_size, self._steps, count)
+        states = tf.TensorSpec([self._steps + 1, count, network.state_size])
+        self._allocate = allocator((specs, states, specs.last_rewards, self.activation_specs))
         self._observations = environments.reset()
         self._last_actions, self._last_rewards = np.full(count, EPISODE_START), np.zeros(count)
         self._state = np.zeros((count, network.state_size))
 
     def roll_out(self) -> tuple[Trajectory, list[Episode]]:
         """The next --local_t_max steps of every environment, and the episodes that ended in them."""
-        spec, frames, episodes = self._local.network.spec, self._specs.last_actions.shape, []
-        extras = (tf.TensorSpec([*frames, self._state.shape[1]]), tf.TensorSpec(frames), self.activation_specs)
-        data, (states, values, activations) = allocate((self._specs, extras))
+        spec, episodes = self._local.network.spec, []
+        data, states, values, activations = self._allocate()
         data.rewards[:] = data.final_values[:] = 0
         data.core_state[0] = states[0] = self._state
         data.last_actions[0], data.last_rewards[0] = self._last_actions, self._last_rewards
 
         # From this generator, so that a seed fixes the actions.
-        for t, noise in enumerate(self._random.gumbel(size=(*frames, spec.action_count))):
+        for t, noise in enumerate(self._random.gumbel(size=(*values.shape, spec.action_count))):
             seen = self._record_observations(data, t)
-            results, kept = self._evaluate(seen, data.last_actions[t], data.last_rewards[t], states[t], noise)
+            results, *kept = self._evaluate(seen, data.last_actions[t], data.last_rewards[t], states[t], noise)
             values[t] = results[:, 2]
             for store, layer in zip(activations, kept, strict=True):
                 store[t] = layer
@@ -60,7 +61,7 @@ class Actor:
             data.last_rewards[t + 1] = step.rewards
             if step.final_observations is not None:
                 last = {name: np.ascontiguousarray(x) for name, x in spec.split(step.final_observations).items()}
-                results, _ = self._evaluate(last, actions, step.rewards, states[t + 1], noise)
+                results, *_ = self._evaluate(last, actions, step.rewards, states[t + 1], noise)
                 data.final_values[t] = np.where(step.truncated, results[:, 2], 0)
 
         if spec.action_mask:
@@ -84,12 +85,12 @@ class Actor:
         last_rewards: np.ndarray,  # [B]
         state: np.ndarray,  # [B, S]
         noise: np.ndarray,  # [B, A] Gumbel
-    ) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
-        """[B, 3 + S] columns of the action, its log probability, the value and the next state; and activations."""
+    ) -> list[np.ndarray]:
+        """[B, 3 + S] columns of the action, its log probability, the value and the next state; then activations."""
         columns = (last_actions[:, None], last_rewards[:, None], state, noise)
         return self._act(observations, np.concatenate(columns, 1, dtype=np.float32))
 
-    def _build_step(self, observations: Mapping[str, tf.Tensor], columns: tf.Tensor) -> tuple[tf.Tensor, tuple]:
+    def _build_step(self, observations: Mapping[str, tf.Tensor], columns: tf.Tensor) -> list[tf.Tensor]:
         network = self._local.network
         last_actions, last_rewards, state, noise = tf.split(columns, self._widths, 1)
         step = network.step(
@@ -102,4 +103,4 @@ class Actor:
         )
         kept = step.activations if self._keep_activations else ()
         self.activation_specs = tuple(tf.TensorSpec([self._steps + 1, *x.shape], x.dtype) for x in kept)
-        return results, kept
+        return [results, *kept]

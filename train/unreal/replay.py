@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 from model.unreal.batches import EPISODE_START, WINDOW, RewardWindows, Sequences
-from train.unreal.trajectory import allocate
+from train.unreal.trajectory import aligned_array
 
 REWARD_SIGNS = (0, 1, -1)  # the classes of reward prediction
 
@@ -18,9 +18,10 @@ class Replay:
     """
 
     def __init__(self, capacity: int, specs: Sequences, random: np.random.Generator) -> None:
-        self._capacity, self._specs, self._random = capacity, specs, random
+        self._capacity, self._random = capacity, random
         self._steps, self._count = specs.actions.shape
         self._ring = tf.nest.map_structure(lambda x: np.zeros([capacity, *x.shape[1:]], x.dtype.as_numpy_dtype), specs)
+        self._rings, self._lengths = tf.nest.flatten(self._ring), [x.shape[0] for x in tf.nest.flatten(specs)]
         self._newest = 0  # the number of the last observation, from which no step has been taken yet
         # The windows before each class of reward: last observation's number x B + environment, ascending.
         self._window_pools = [np.zeros(0, np.int64) for _ in REWARD_SIGNS]
@@ -29,7 +30,7 @@ class Replay:
         """`core_states` [T + 1, B, S] are those before each observation. The first is the last one added."""
         rows = (self._newest + np.arange(self._steps + 1)) % self._capacity
         fields = tf.nest.flatten(rollout._replace(core_state=core_states))
-        for ring, field in zip(tf.nest.flatten(self._ring), fields, strict=True):
+        for ring, field in zip(self._rings, fields, strict=True):
             ring[rows[: len(field)]] = field
         self._newest += self._steps
         self._list_new_windows(rollout)
@@ -39,7 +40,8 @@ class Replay:
         starts = self._random.integers(self._oldest, self._newest - self._steps + 1, count)
         environments = self._random.integers(self._count, size=count)
         places = self._places(starts + np.arange(self._steps + 1)[:, None], environments)  # [T + 1, count]
-        return tf.nest.map_structure(lambda ring, x: _take(ring, places[: x.shape[0]]), self._ring, self._specs)
+        fields = [_take(ring, places[:length]) for ring, length in zip(self._rings, self._lengths, strict=True)]
+        return tf.nest.pack_sequence_as(self._ring, fields)
 
     def reward_windows(self, count: int) -> RewardWindows:
         """Each class of reward that the replay holds is as likely as any other to follow a window."""
@@ -74,5 +76,5 @@ class Replay:
 
 def _take(ring: np.ndarray, places: np.ndarray) -> Any:
     capacity, count, *shape = ring.shape
-    out = allocate(tf.TensorSpec([*places.shape, *shape], ring.dtype))
+    out = aligned_array([*places.shape, *shape], ring.dtype)
     return ring.reshape(capacity * count, *shape).take(places, axis=0, out=out, mode="clip")  # "raise" would buffer

@@ -1,6 +1,7 @@
 """What an actor hands to a learner."""
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,14 +22,13 @@ class Trajectory(NamedTuple):
     activations: tuple[np.ndarray, ...] = ()  # [T + 1, B, ...] each; the encoder's, which spare that version a pass
 
 
-def allocate(specs: Any) -> Any:
-    """A nest of unset arrays that TensorFlow reads in place, for a nest of tf.TensorSpec."""
+def allocator(specs: Any) -> Callable[[], Any]:
+    """For a nest of tf.TensorSpec, a function that returns a new nest of unset arrays."""
+    layouts = [(spec.shape.as_list(), np.dtype(spec.dtype.as_numpy_dtype)) for spec in tf.nest.flatten(specs)]
+    return lambda: tf.nest.pack_sequence_as(specs, [aligned_array(*layout) for layout in layouts])
 
-    def array(spec: tf.TensorSpec) -> np.ndarray:
-        shape = spec.shape.as_list()
-        size = spec.dtype.size * math.prod(shape)
-        memory = np.empty(size + ALIGNMENT, np.uint8)
-        start = -memory.ctypes.data % ALIGNMENT
-        return memory[start : start + size].view(spec.dtype.as_numpy_dtype).reshape(shape)
 
-    return tf.nest.map_structure(array, specs)
+def aligned_array(shape: Sequence[int], dtype: np.dtype) -> np.ndarray:
+    """An unset array that TensorFlow reads in place."""
+    memory = np.empty(dtype.itemsize * math.prod(shape) + ALIGNMENT, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % ALIGNMENT)
