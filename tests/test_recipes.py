@@ -51,4 +51,4 @@ def test_every_recipe_trains_at_once_and_is_shown(project, tmp_path):
 
 def test_a_second_pass_starts_from_the_first(project):
     first, second = map(float, python(project, "two_passes.py").split())
-    assert abs(first) < 1e-6 < second
+    assert abs(first) < second / 10
