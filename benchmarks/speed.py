@@ -88,6 +88,8 @@ def workers(options: BenchmarkOptions) -> None:
 def shapes(options: BenchmarkOptions) -> None:
     row("Flags", "Steps/s", "Peak MB", heading=True)
     for case in [
+        "--preset=small",
+        f"{SURPRISE} --preset=small",
         "--preset=fast",
         f"{SURPRISE} --preset=fast",
         f"{SURPRISE} --preset=fast --prediction_target=features",

@@ -89,10 +89,8 @@ class ReturnSize:
 
 def observation_moments(weights: Weights, options: NetworkOptions, name: str, part: Part) -> Moments | None:
     """Those by which this part is standardised, if it is."""
-    if not options.normalise_observations or part.kind not in (Kind.VECTOR, Kind.PLANES):
-        return None
-    # Planes of flags are standardised too, or one cell would be lost among the others.
-    return None if part.kind == Kind.VECTOR and part.in_unit_range else Moments(weights, _scope(name), part.shape[-1])
+    is_standardised = options.normalise_observations and part.can_be_normalised and part.kind != Kind.SYMBOLS
+    return Moments(weights, _scope(name), part.shape[-1]) if is_standardised else None
 
 
 def symbol_counts(weights: Weights, options: NetworkOptions, name: str, part: Part) -> SymbolCounts | None:

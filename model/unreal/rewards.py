@@ -51,7 +51,7 @@ def update_statistics(network: Network, gamma: float, data: Sequences) -> tf.Ope
     """Adds a rollout to what --normalise_observations and --normalise_rewards go by."""
     weights, options = network.weights, network.input_options
     changes = [add_observations(weights, options, network.spec, {name: x[1:] for name, x in data.observations.items()})]
-    if options.normalise_rewards:
+    if options.normalise_rewards and not network.spec.clip_rewards:
         # An episode's discounted sum looking back has the size of a return, and is known at once.
         carried = weights.memory("discounted_rewards", data.actions.shape[1:])
         decays = gamma * tf.cast(tf.not_equal(data.last_actions[:-1], EPISODE_START), tf.float32)
