@@ -38,7 +38,7 @@ class Contestant:
         if self.config.run.agent == "optionzero":
             return "OptionZero" if agent["max_option_length"] > 1 else "MuZero"
         tasks = ("use_pixel_change", "use_value_replay", "use_reward_prediction")
-        base = "UNREAL" if any(agent[task] for task in tasks) else "A3C"
+        base = "UNREAL" if any(agent[task] for task in tasks) else "PPO" if agent["clip_ratio"] else "A3C"
         return base + " + Surprise Pursuit" * agent["use_surprise_pursuit"]
 
     @property
