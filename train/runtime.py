@@ -104,11 +104,6 @@ class Function:
         return self._arguments
 
 
-def specs_like(arrays: Any) -> Any:
-    """The nest of tf.TensorSpec that describes a nest of arrays."""
-    return tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape, array.dtype), arrays)
-
-
 def session_config(on_gpu: bool) -> tf.ConfigProto:
     """Each call runs on its caller's thread alone: the workers are the parallelism."""
     config = tf.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=-1, allow_soft_placement=True)

@@ -7,10 +7,11 @@ from environment.factory import make_environments
 from errors import UserError
 from model.unreal.task import Batch
 from model.unreal.tasks import episodic_novelty, value_replay
+from tests.graphs import specs_like
 from tests.model.unreal import reference
 from tests.model.unreal.cases import Case
 from train.agents import make_agent
-from train.runtime import Runtime, specs_like
+from train.runtime import Runtime
 
 SMALL = {"frame_size": 32, "envs_per_worker": 4, "local_t_max": 8, "precision": "float32", "parallel_size": 1}
 SMALL |= {"use_pixel_change": False, "use_reward_prediction": False, "encoder_size": 16, "core_size": 16}

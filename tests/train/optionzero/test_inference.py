@@ -4,8 +4,8 @@ import tensorflow.compat.v1 as tf
 
 from config.configuration import resolve
 from environment.spec import EnvironmentSpec, Kind, Part
+from tests.graphs import specs_like
 from train.optionzero.inference import OptionZeroInference
-from train.runtime import specs_like
 
 PARTS = {"x": Part(Kind.VECTOR, (2,), in_unit_range=True), "mask": Part(Kind.VECTOR, (3,), in_unit_range=True)}
 SPEC = EnvironmentSpec(PARTS, ("a", "b", "c"), 1.0, action_mask="mask")
