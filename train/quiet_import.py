@@ -1,8 +1,9 @@
-"""Loads TensorFlow without its start-up noise, and in half the usual time."""
+"""Loads TensorFlow with its fast kernels, without its start-up noise, and in half the usual time."""
 
 import gc
 import importlib
 import os
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,6 +14,9 @@ def import_tensorflow() -> None:
     is_quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
     if "tensorflow" in sys.modules:
         return
+    if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
+        # TensorFlow leaves oneDNN off on processors that have only AVX2, where it is faster too.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with garbage_collection_paused(), ExitStack() as restore:
         if "TF_USE_LEGACY_KERAS" not in os.environ:
             # This skips the import of Keras, which nothing here uses. A user's tf.keras still loads it on demand.
