@@ -63,7 +63,10 @@ def make_preprocessed(
     if obs_type not in ("rgb", "grayscale", "ram") or not isinstance(frameskip, int) or frameskip < 1:
         raise UserError("Atari's obs_type is rgb, grayscale or ram, and its frameskip a whole number above 0")
     # The wrapper skips frames, since it needs the last two of them; so the game must not skip as well.
-    game = make(frameskip=1, obs_type="rgb")
+    # It reads those two from the emulator, so the game is spared a picture of every frame.
+    game = gymnasium.Wrapper(make(frameskip=1, obs_type="ram"))
+    ale = game.get_wrapper_attr("ale")
+    game.observation_space = gymnasium.spaces.Box(0, 255, (*ale.getScreenDims(), 3), np.uint8)
     has_no_op = game.get_wrapper_attr("get_action_meanings")()[0] == "NOOP"
     game = AtariPreprocessing(
         game,
@@ -74,5 +77,4 @@ def make_preprocessed(
     )
     if obs_type != "ram":
         return game
-    ale = game.get_wrapper_attr("ale")
     return TransformObservation(game, lambda _: ale.getRAM(), gymnasium.spaces.Box(0, 255, (128,), np.uint8))

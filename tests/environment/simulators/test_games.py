@@ -39,6 +39,20 @@ def test_an_atari_episode_is_a_whole_game_in_colour_with_raw_rewards(make):
     assert game.spec.learning_rewards(rewards).max() == 1
 
 
+@pytest.mark.parametrize("obs_type", ["rgb", "grayscale"])
+def test_atari_frames_are_those_of_gymnasiums_own_preprocessing(obs_type):
+    ours = simulate("ALE/Seaquest-v5", env_kwargs=f"obs_type={obs_type}")
+    usual = gymnasium.wrappers.AtariPreprocessing(
+        gymnasium.make("ale_py:ALE/Seaquest-v5", frameskip=1), grayscale_obs=obs_type != "rgb", grayscale_newaxis=True
+    )
+    ours.reset(3)
+    usual.reset(seed=3)
+    for action in np.random.default_rng(0).integers(18, size=100):
+        frame, reward, *_ = usual.step(action)
+        assert ours.step(action).reward == reward
+        np.testing.assert_array_equal(ours.observe(), frame)
+
+
 def own_breakout():
     return gymnasium.wrappers.GrayscaleObservation(gymnasium.make("ale_py:ALE/Breakout-v5"))
 
