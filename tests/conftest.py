@@ -1,12 +1,12 @@
-import os
 import sys
 
 import pytest
 from hypothesis import settings
 
 from tests.commands import TINY_UNREAL, run
+from train.quiet_import import import_tensorflow
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+import_tensorflow()  # as the commands do, so that tests in this process compute with the same kernels
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,6 +1,6 @@
 """How much memory a run comes to need, worked out from its flags and its spec without loading TensorFlow.
 
-The constants are fitted to measured peaks; docs/runs.md has the comparison.
+The constants are fitted to measured peaks; docs/runs.md says how well.
 """
 
 import math
