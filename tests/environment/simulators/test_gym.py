@@ -97,7 +97,7 @@ def test_a_module_in_the_current_folder_keeps_its_own_imports_and_replaces_none_
     ("name", "message"),
     [
         ("Pendulum-v1", "has continuous actions"),
-        ("VizdoomDeathmatch-v1", "has continuous actions"),
+        ("VizdoomDeathmatch", "has continuous actions"),
         ("toys:Keyboard-v0", "1,099,511,627,776 combinations of actions, and the limit is 256"),
         ("CartPol-v1", "Did you mean: `CartPole`"),
         ("nowhere.py:Mine-v0", "no module named 'nowhere.py'"),
