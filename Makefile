@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 ARGS ?= --use_surprise_pursuit
 BIN := .venv/bin
 

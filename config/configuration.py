@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import options
 from config import checks, flags
@@ -32,8 +32,6 @@ TRAINING_GROUPS = (*SHARED_GROUPS, *AGENT_GROUPS.values())
 LONGEST_NAME = 120
 MOST_DEFAULT_WORKERS = 16  # more would queue for the GIL; see docs/speed.md
 
-AgentOptions = TypeVar("AgentOptions")
-
 
 class Probe(Protocol):
     """What the configuration needs to know of an environment. train/probe.py finds it out."""
@@ -46,7 +44,7 @@ class Probe(Protocol):
 
 
 @dataclass(frozen=True)
-class Config(Generic[AgentOptions]):
+class Config[AgentOptions]:
     run: RunOptions
     launch: LaunchOptions
     environment: EnvironmentOptions
@@ -68,7 +66,7 @@ class Config(Generic[AgentOptions]):
         left = max(1 - step / self.schedule_steps, 0) if self.optimizer.anneal_learning_rate else 1
         return self.optimizer.learning_rate * left
 
-    def as_saved_with(self, saved_flags: Mapping[str, Any]) -> "Config":
+    def as_saved_with(self, saved_flags: Mapping[str, Any]) -> Config:
         """The run as it was at a checkpoint, which may be older than a change of flags."""
         return from_values({**saved_flags, "env_function": self.environment.env_function}) if saved_flags else self
 

@@ -14,13 +14,12 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from absl import flags as absl_flags
 
 from errors import UserError
 
-T = TypeVar("T")
 Values = dict[str, Any]
 DERIVED = ("level_text", "env_profile", "env_function")  # kept among the flags, but never typed
 
@@ -85,7 +84,7 @@ class Flag:
         return value
 
 
-def flag(default: T, help: str, **details: Any) -> T:
+def flag[T](default: T, help: str, **details: Any) -> T:
     """A dataclass field that is also a flag. `details` are Flag's other fields."""
     return dataclasses.field(default=default, metadata={"flag": Flag(default, help, **details)})
 
@@ -94,7 +93,7 @@ def declared(*groups: Any) -> dict[str, Flag]:
     return {f.name: f.metadata["flag"] for group in groups for f in dataclasses.fields(group) if "flag" in f.metadata}
 
 
-def fill(group: type[T], values: Mapping[str, Any]) -> T:
+def fill[T](group: type[T], values: Mapping[str, Any]) -> T:
     """Builds the record from those of `values` that belong to it."""
     return group(**{name: values[name] for name in inspect.signature(group).parameters if name in values})
 

@@ -129,7 +129,7 @@ class EnvironmentSpec:
         return asdict(self)
 
     @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> "EnvironmentSpec":
+    def from_json(cls, document: Mapping[str, Any]) -> EnvironmentSpec:
         def tupled(fields: Mapping[str, Any], **replaced: Any) -> dict[str, Any]:
             return {name: tuple(x) if isinstance(x, list) else x for name, x in fields.items()} | replaced
 

@@ -58,12 +58,12 @@ class Contestant:
     def predicts(self) -> bool:
         return bool(self.setting("use_pixel_prediction"))
 
-    def following(self, policy: str) -> "Contestant":
+    def following(self, policy: str) -> Contestant:
         if policy == "surprise" and not self.setting("use_surprise_pursuit"):
             raise UserError("the surprise policy needs a run that was trained with --use_surprise_pursuit")
         return dataclasses.replace(self, choice=dataclasses.replace(self.choice, policy=policy))
 
-    def newest(self) -> "Contestant":
+    def newest(self) -> Contestant:
         """The same, with whatever training has saved since."""
         if not (self.folder and self.config):
             raise UserError("this is not a run, so there is no newer checkpoint")

@@ -39,7 +39,7 @@ class NavigationTracker:
         self._steps = np.zeros(len(self._visited), int)
 
     @classmethod
-    def of(cls, environments: Any) -> "NavigationTracker | None":
+    def of(cls, environments: Any) -> NavigationTracker | None:
         """None unless they are mazes."""
         return cls(environments.cells, environments.action_repeat) if hasattr(environments, "cells") else None
 

@@ -75,7 +75,7 @@ class Weights:
         self._copy_operations: list[tf.Operation] = []
 
     @property
-    def float32(self) -> "Weights":
+    def float32(self) -> Weights:
         """The same weights, for layers that compute in float32 whatever the others do."""
         view = copy.copy(self)
         view.dtype = tf.float32

@@ -61,7 +61,7 @@ class Checkpoint:
         write_arrays(path, {**self.arrays, **{name: np.array(json.dumps(each)) for name, each in documents.items()}})
 
     @classmethod
-    def read(cls, path: Path) -> "Checkpoint":
+    def read(cls, path: Path) -> Checkpoint:
         arrays = read_arrays(path)
         if "position" not in arrays:
             raise DamagedFile(f"{path} is not a checkpoint")
@@ -134,6 +134,6 @@ class Checkpoints:
     def _best_state(self) -> TrainingState:
         try:
             self._best = self._best or Checkpoint.read(self.best_path).training_state
-        except (FileNotFoundError, DamagedFile):
+        except FileNotFoundError, DamagedFile:
             self._best = TrainingState()
         return self._best

@@ -42,7 +42,7 @@ class Launch:
     environment_digest: str
 
     @classmethod
-    def now(cls, config: Config, step: int, device: str, precision: str) -> "Launch":
+    def now(cls, config: Config, step: int, device: str, precision: str) -> Launch:
         time = datetime.now(UTC).isoformat(timespec="seconds")
         code = code_version(), code_digest(), environment_digest(config.environment)
         return cls(step, time, config.launch.parallel_size, device, precision, processor_name(), *code)
@@ -114,12 +114,10 @@ def _nodes(source: bytes) -> list[ast.AST]:
     """Empty for a file that is compiled, or broken, which the environment's process reports."""
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError, ValueError, RecursionError:
         return []
     nodes: list[ast.AST] = [tree]
     for node in nodes:  # grows, breadth first
-        if isinstance(node, ast.JoinedStr):  # Python 3.12 puts empty pieces in some f-strings
-            node.values = [piece for piece in node.values if getattr(piece, "value", None) != ""]
         nodes += ast.iter_child_nodes(node)
     return nodes
 

@@ -30,7 +30,7 @@ class RunFolder:
         self.lock_lost = threading.Event()
 
     @classmethod
-    def latest(cls) -> "RunFolder":
+    def latest(cls) -> RunFolder:
         """The run under runs/ that saved last. A study's lie one folder deeper."""
         saved = [*RUNS.glob("*/checkpoints"), *RUNS.glob("*/*/checkpoints")]
         if not saved:

@@ -36,7 +36,7 @@ class GumbelRules:
         if not (self.considered_actions >= 1 and self.value_weight > 0 and self.visit_offset >= 0):
             raise ValueError("considered_actions and value_weight must be positive, and visit_offset at least 0")
 
-    def selector(self, trees: Trees, root_logits: Array, noise: Noise | None) -> "GumbelSelector":
+    def selector(self, trees: Trees, root_logits: Array, noise: Noise | None) -> GumbelSelector:
         return GumbelSelector(self, trees, root_logits, noise)
 
 

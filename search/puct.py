@@ -40,7 +40,7 @@ class SearchRules:
             raise ValueError(f"unvisited must be sibling_mean or pessimistic, not {self.unvisited!r}")
         check_common(self)
 
-    def selector(self, trees: Trees, root_logits: Array, noise: Noise | None) -> "PuctSelector":
+    def selector(self, trees: Trees, root_logits: Array, noise: Noise | None) -> PuctSelector:
         return PuctSelector(self, trees, root_logits != -np.inf, noise)
 
 

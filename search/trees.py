@@ -57,7 +57,7 @@ class Trees(NamedTuple):
     options: Array  # [B, S + 1, L] int32; by evaluation, the first `option_length` entries count
 
     @classmethod
-    def plant(cls, count: int, simulations: int, action_count: int, length: int) -> "Trees":
+    def plant(cls, count: int, simulations: int, action_count: int, length: int) -> Trees:
         """Each has a root, which awaits its evaluation."""
         capacity = simulations * length + 1
         trees = cls(

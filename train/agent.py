@@ -78,7 +78,7 @@ class Inference(Protocol):
     where the caller puts rows of `initial_state`. The weights come through `runtime.restore`.
     """
 
-    runtime: "Runtime"
+    runtime: Runtime
 
     def initial_state(self, count: int) -> dict[str, np.ndarray]: ...
 

@@ -60,7 +60,7 @@ class Policy:
         # The state shares memory with the other outputs, which are the caller's to change.
         return output._replace(state={name: np.array(rows) for name, rows in output.state.items()})
 
-    def wrap(self, env: "gymnasium.Env") -> "AsTheAgentSees":
+    def wrap(self, env: gymnasium.Env) -> AsTheAgentSees:
         """A Gymnasium environment whose observations `step` takes, and which takes the actions that `step` returns."""
         from environment.simulators.wrapper import AsTheAgentSees
 

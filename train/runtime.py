@@ -42,7 +42,7 @@ class Runtime:
             self.session.run([self.store.scratch[name].initializer for name in scratch])
             self._initialised.update(scratch)
 
-    def function(self, build: Callable[..., Any], *inputs: Any) -> "Function":
+    def function(self, build: Callable[..., Any], *inputs: Any) -> Function:
         """Each of `inputs` is a nest of tf.TensorSpec. `build` takes such nests of tensors and returns a nest."""
         with self.building():
             return Function(self.session, build, inputs)

@@ -45,7 +45,7 @@ class SavedWeights:
     stale: frozenset[str]  # layers
 
     @classmethod
-    def of(cls, checkpoint: Checkpoint, source: str, config: Config, spec: EnvironmentSpec) -> "SavedWeights":
+    def of(cls, checkpoint: Checkpoint, source: str, config: Config, spec: EnvironmentSpec) -> SavedWeights:
         """Refuses weights that were trained on other input. It needs no TensorFlow, so it answers at once."""
         saved_config = config.as_saved_with(checkpoint.flags)
         saved, values = saved_config.values(), config.values()

@@ -36,20 +36,20 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return self.x + self.width / 2, self.y + self.height / 2
 
-    def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> "Box":
+    def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> Box:
         return Box(self.x + left, self.y + top, max(self.width - left - right, 1), max(self.height - top - bottom, 1))
 
-    def fit(self, aspect: float) -> "Box":
+    def fit(self, aspect: float) -> Box:
         """The largest centred box with this width per height."""
         width = min(self.width, self.height * aspect)
         x, y = self.centre
         return Box(x - width / 2, y - width / aspect / 2, width, width / aspect)
 
-    def columns(self, count: int, gap: float) -> list["Box"]:
+    def columns(self, count: int, gap: float) -> list[Box]:
         width = (self.width - gap * (count - 1)) / count
         return [Box(self.x + index * (width + gap), self.y, width, self.height) for index in range(count)]
 
-    def rows(self, count: int, gap: float) -> list["Box"]:
+    def rows(self, count: int, gap: float) -> list[Box]:
         height = (self.height - gap * (count - 1)) / count
         return [Box(self.x, self.y + index * (height + gap), self.width, height) for index in range(count)]
 

@@ -190,7 +190,7 @@ class Gym(Simulator):
 def _as_number(reward: Any) -> float:
     try:
         return float(reward.item() if isinstance(reward, np.ndarray) else reward)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise Incompatible(f"its reward is {reward!r:.60}, not one number") from None
 
 

@@ -44,7 +44,7 @@ class Leaf:
     def pick(self, observation: Any) -> Any:
         try:
             return functools.reduce(operator.getitem, self.path, observation)
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             raise Incompatible(f"its space has {self.key!r}, but its observation is {observation!r:.80}") from None
 
 

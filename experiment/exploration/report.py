@@ -64,8 +64,8 @@ def _rows(off: Sequence[Roaming], on: Sequence[Roaming]) -> list[tuple[str, ...]
     fewest, most = (pick(each.training_steps for each in off) for pick in (min, max))
     steps = " to ".join(dict.fromkeys([f"{fewest:,}", f"{most:,}"]))
     return [
-        (off[0].arm, steps, str(len(off)), "off", *map(_within_bounds, MEASURES, quiet)),
-        ("", "", "", "on", *map(_within_bounds, MEASURES, noisy)),
+        (off[0].arm, steps, str(len(off)), "off", *map(_within_bounds, MEASURES, quiet, strict=True)),
+        ("", "", "", "on", *map(_within_bounds, MEASURES, noisy, strict=True)),
         ("", "", "", "on less off", *(with_interval(t_estimate(changes)) for changes in noisy - quiet)),
     ]
 

@@ -105,6 +105,6 @@ def _reference_scores(table: Any) -> dict[str, tuple[float, float]]:
         pairs = {level: (float(zero), float(one)) for level, (zero, one) in table.items()}
         if all(math.isfinite(one - zero) and one != zero for zero, one in pairs.values()):
             return pairs
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         pass
     raise UserError('[reference_scores] holds two different numbers for a level, as in "maze_tiny" = [2, 50]')

@@ -92,7 +92,7 @@ class Summary:
             file.write(f'{{\n{lines(head)},\n"curves": {{\n{lines(curves)}\n}}}}\n')
 
     @classmethod
-    def read(cls, path: Path) -> "Summary":
+    def read(cls, path: Path) -> Summary:
         try:
             document = json.loads(read_text(path))
             if (version := document.pop("format_version")) not in (1, FORMAT_VERSION):

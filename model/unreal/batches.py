@@ -34,7 +34,7 @@ class Sequences(NamedTuple):
         return next(iter(self.observations.values()))
 
     @classmethod
-    def specs(cls, spec: EnvironmentSpec, state_size: int, steps: int, count: int) -> "Sequences":
+    def specs(cls, spec: EnvironmentSpec, state_size: int, steps: int, count: int) -> Sequences:
         frames, moves = [steps + 1, count], [steps, count]
         return cls(
             observations=observation_specs(spec, *frames),
@@ -68,7 +68,7 @@ class RewardWindows(NamedTuple):
     valid: Any  # [B] bool; false while the replay has no such window
 
     @classmethod
-    def specs(cls, spec: EnvironmentSpec, count: int) -> "RewardWindows":
+    def specs(cls, spec: EnvironmentSpec, count: int) -> RewardWindows:
         rewards = tf.TensorSpec([count])
         return cls(observation_specs(spec, count, WINDOW), rewards, rewards, tf.TensorSpec([count], tf.bool))
 

@@ -32,7 +32,7 @@ class Unrolled(NamedTuple):
     log_policy: tf.Tensor  # [T + 1, B, A] float32
     values: tf.Tensor  # [T + 1, B] float32
 
-    def first(self, count: int) -> "Unrolled":
+    def first(self, count: int) -> Unrolled:
         """The first `count` of the B sequences."""
         return self if count == self.core.shape[1] else tf.nest.map_structure(lambda x: x[:, :count], self)
 

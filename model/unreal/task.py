@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import tensorflow.compat.v1 as tf
 
@@ -11,8 +11,8 @@ from errors import UserError
 from model.unreal.batches import RewardWindows
 from model.unreal.network import Network, Unrolled
 
-Metric: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor]  # a scalar, or a numerator and a denominator
-SideEffect: TypeAlias = Callable[[], tf.Operation]
+type Metric = tf.Tensor | tuple[tf.Tensor, tf.Tensor]  # a scalar, or a numerator and a denominator
+type SideEffect = Callable[[], tf.Operation]
 
 
 class Batch(enum.Flag):

@@ -45,7 +45,7 @@ def q_values(network: Network, core: tf.Tensor, cells: int) -> tf.Tensor:
     if network.options.pixel_change_relu:
         q = _dueling(grow(*value, relu=True), grow(*advantage, relu=True))
     else:  # all is linear, so the sum can be taken of the weights once, not of every cell
-        q = grow(*map(_dueling, value, advantage))
+        q = grow(*map(_dueling, value, advantage, strict=True))
     return tf.transpose(tf.reshape(q, [*core.shape[:2], cells * cells, network.action_count]), [0, 1, 3, 2])
 
 

@@ -69,7 +69,12 @@ def test_pixel_control(case):
 
 
 def test_reward_prediction(case):
-    losses = map(case.reference.reward_prediction_loss, case.windows.observations["frame"][:3], case.windows.paid[:3])
+    losses = map(
+        case.reference.reward_prediction_loss,
+        case.windows.observations["frame"][:3],
+        case.windows.paid[:3],
+        strict=True,
+    )
     assert case.metrics["reward_prediction_loss"] == close(sum(losses))
 
 
