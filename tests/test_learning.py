@@ -8,7 +8,7 @@ from tests.runs import column
 
 def test_the_whole_system_learns_the_tiny_maze(tmp_path):
     words = ["--use_surprise_pursuit", "--preset=fast", "--env_name=maze_tiny", "--max_time_step=100000"]
-    run("main.py", *words, "--parallel_size=1", f"--checkpoint_dir={tmp_path}")
+    run("main.py", *words, "--frame_size=36", "--parallel_size=1", f"--checkpoint_dir={tmp_path}")
     chance, trained = (
         json.loads(run("evaluate.py", f"--checkpoint_dir={tmp_path}", f"--policy={policy}", "--json").stdout)
         for policy in ("random", "agent")
