@@ -10,9 +10,10 @@ from collections.abc import Callable
 import tensorflow.compat.v1 as tf
 
 from model.fusion import fused
-from model.layers import flatten
+from model.layers import flatten, never_alone
 
 Gradient = Callable[[tf.Tensor], list[tf.Tensor]]
+Finish = Callable[[tf.Tensor], tf.Tensor]  # acts straight on a convolution's output, so a bias and a ReLU fuse with it
 
 
 def conv_relu(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, known: tf.Tensor | None = None) -> tf.Tensor:
@@ -23,7 +24,10 @@ def conv_relu(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, known: tf.Tensor
 
     @tf.custom_gradient
     def layer(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, Gradient]:
-        y = tf.nn.relu(tf.nn.bias_add(_shrink(x, kernel), bias)) if known is None else tf.stop_gradient(known)
+        if known is None:
+            y = _shrink(x, kernel, lambda y: tf.nn.relu(tf.nn.bias_add(y, bias)))
+        else:
+            y = tf.stop_gradient(known)
 
         def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
             upstream = _relu_gradient(upstream, y)
@@ -58,9 +62,9 @@ def transposed_conv(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, relu: bool
 # Below, a kernel is [2s, 2s, channels of the large image, channels of the small one].
 
 
-def _shrink(large: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+def _shrink(large: tf.Tensor, kernel: tf.Tensor, finish: Finish = lambda x: x) -> tf.Tensor:
     large, wide_shape, strides = _widened(large, kernel)
-    return tf.nn.conv2d(large, tf.reshape(kernel, wide_shape), strides, "VALID")
+    return never_alone(lambda x: finish(tf.nn.conv2d(x, tf.reshape(kernel, wide_shape), strides, "VALID")), large)
 
 
 def _kernel_gradient(large: tf.Tensor, small: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -78,16 +82,13 @@ def _widened(large: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, list[int],
     return wide, [2 * stride, 2, stride * channels, kernel.shape[3]], [1, stride, 1, 1]
 
 
-def _grow(small: tf.Tensor, kernel: tf.Tensor, finish: Callable[[tf.Tensor], tf.Tensor] = lambda x: x) -> tf.Tensor:
-    """Each s x s block of the output depends on 2 x 2 inputs: an ordinary convolution to s s C channels.
-
-    `finish` acts on those blocks, where a bias and a ReLU fuse with the convolution.
-    """
+def _grow(small: tf.Tensor, kernel: tf.Tensor, finish: Finish = lambda x: x) -> tf.Tensor:
+    """Each s x s block of the output depends on 2 x 2 inputs: an ordinary convolution to s s C channels."""
     _, height, width, inputs = small.shape
     stride, channels = kernel.shape[0] // 2, kernel.shape[2]
     taps = tf.reverse(tf.reshape(kernel, [2, stride, 2, stride * channels, inputs]), [0, 2])
     taps = tf.reshape(tf.transpose(taps, [0, 2, 4, 1, 3]), [2, 2, inputs, stride * stride * channels])
-    blocks = finish(tf.nn.conv2d(small, taps, 1, [[0, 0], [1, 1], [1, 1], [0, 0]]))
+    blocks = never_alone(lambda x: finish(tf.nn.conv2d(x, taps, 1, [[0, 0], [1, 1], [1, 1], [0, 0]])), small)
     rows = tf.transpose(tf.reshape(blocks, [-1, width + 1, stride, stride * channels]), [0, 2, 1, 3])
     return tf.reshape(rows, [-1, stride * (height + 1), stride * (width + 1), channels])
 

@@ -1,6 +1,6 @@
 """Layers as functions of named weights. Unless told otherwise, weights start uniform in +-1/sqrt(fan-in)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import tensorflow.compat.v1 as tf
@@ -55,7 +55,20 @@ def conv(
 ) -> tf.Tensor:
     """[N, H, W, C] -> [N, H', W', channels]"""
     kernel, bias = kernel_and_bias(weights, name, [size, size, x.shape[-1], channels], gain)
-    return tf.nn.bias_add(tf.nn.conv2d(x, kernel, [1, stride, stride, 1], padding), bias)
+    return never_alone(lambda x: tf.nn.bias_add(tf.nn.conv2d(x, kernel, [1, stride, stride, 1], padding), bias), x)
+
+
+def never_alone(convolve: Callable[[tf.Tensor], tf.Tensor], x: tf.Tensor) -> tf.Tensor:
+    """`convolve` of [N, H, W, C], where a lone picture goes through it twice.
+
+    For a batch of one on AVX2, TensorFlow gets oneDNN's reference convolution, which is a hundred times slower.
+    """
+    if x.shape[0] not in (1, None):
+        return convolve(x)
+    count = x.shape[0] or tf.shape(x)[0]
+    batch = tf.tile(x, [1 + tf.cast(tf.equal(count, 1), tf.int32), 1, 1, 1])  # a single tile copies nothing
+    batch.set_shape([x.shape[0] and 2, *x.shape[1:]])
+    return convolve(batch)[:count]
 
 
 def flatten(x: tf.Tensor) -> tf.Tensor:

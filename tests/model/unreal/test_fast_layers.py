@@ -24,20 +24,22 @@ def assert_same(ours, plain, *shapes):
 
 
 @pytest.mark.parametrize(("stride", "channels"), [(4, 3), (2, 16), (2, 32)])
-def test_convolution(stride, channels):
+@pytest.mark.parametrize("count", [1, 2])
+def test_convolution(stride, channels, count):
     def plain(x, kernel, bias):
         return tf.nn.relu(tf.nn.conv2d(x, kernel, stride, "VALID") + bias)
 
-    assert_same(conv_relu, plain, (2, 20, 12, channels), (2 * stride, 2 * stride, channels, 5), (5,))
+    assert_same(conv_relu, plain, (count, 20, 12, channels), (2 * stride, 2 * stride, channels, 5), (5,))
 
 
 @pytest.mark.parametrize("relu", [False, True])
-def test_transposed_convolution(relu):
+@pytest.mark.parametrize("count", [1, 2])
+def test_transposed_convolution(relu, count):
     def plain(x, kernel, bias):
-        y = tf.nn.conv2d_transpose(x, tf.transpose(kernel, [0, 1, 3, 2]), [2, 12, 10, 3], 2, "VALID") + bias
+        y = tf.nn.conv2d_transpose(x, tf.transpose(kernel, [0, 1, 3, 2]), [count, 12, 10, 3], 2, "VALID") + bias
         return tf.nn.relu(y) if relu else y
 
-    assert_same(lambda *inputs: transposed_conv(*inputs, relu), plain, (2, 5, 4, 7), (4, 4, 7, 3), (3,))
+    assert_same(lambda *inputs: transposed_conv(*inputs, relu), plain, (count, 5, 4, 7), (4, 4, 7, 3), (3,))
 
 
 def test_a_valid_transposed_convolution_less_its_border_is_the_same_padded_one():
