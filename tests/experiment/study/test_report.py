@@ -98,7 +98,7 @@ class TestTables:
     def test_the_committed_summaries_give_the_committed_numbers(self, call_main):
         shutil.copytree(ROOT / "studies", "studies")
         assert "23 of 23 runs finished" in call_main(command, "studies/surprise.toml")
-        assert rows_of("studies/surprise/arms.csv") == rows_of(ROOT / "studies/surprise/arms.csv")
+        assert rows_of("studies/surprise/arms.csv") == rows_of(ROOT / "tests/released/surprise_arms.csv")
         assert float(rows_of("studies/surprise/arms.csv")[0]["mean"]) == pytest.approx(32.03, abs=0.01)
         with pytest.raises(SystemExit, match="--mix_code"):
             call_main(command, "studies/surprise.toml", "--seeds=6")
