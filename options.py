@@ -178,6 +178,11 @@ class NetworkOptions:
         "The encoder sees pictures in [-1, 1], not [0, 1].",
         when=encodes_pictures,
     )
+    subtract_background: bool = flag(
+        False,
+        "The encoder sees how a picture differs from the mean of all so far. For a fixed camera and small sprites.",
+        when=encodes_pictures,
+    )
     he_encoder: bool = flag(
         False,
         "The encoder starts He-uniform, sqrt(6) times wider than the other layers.",

@@ -11,7 +11,7 @@ from environment.spec import EnvironmentSpec, Kind, Part
 from model.convolutions import conv_relu
 from model.fusion import fused
 from model.layers import HE_GAIN, conv, dense, flatten, kernel_and_bias, standardise_rows
-from model.normalisation import observation_moments, symbol_counts, symbol_rows
+from model.normalisation import background, observation_moments, symbol_counts, symbol_rows
 from model.weights import Weights, uniform
 from options import NetworkOptions
 
@@ -102,6 +102,8 @@ def _scope_of(scope: str, name: str, spec: EnvironmentSpec) -> str:
 def _as_numbers(
     weights: Weights, scope: str, options: NetworkOptions, name: str, part: Part, x: tf.Tensor
 ) -> tf.Tensor:
+    if scenery := background(weights, options, name, part):
+        return tf.cast(scenery.subtract(x), weights.dtype)
     if part.kind == Kind.PICTURE:
         zero, step = (127.5, 1 / 128) if options.centre_frames else (0.0, 1 / 256)
         return tf.reshape(_levels(tf.reshape(x, [-1]), zero, step, weights.dtype), [-1, *x.shape[1:]])

@@ -14,6 +14,7 @@ from model.weights import Weights, constant
 from options import NetworkOptions
 
 LINEAR_RANGE = 3.0  # standard deviations; outliers grow as their logarithm, so they are tamed and still told apart
+LEAST_PIXEL_DEVIATION = 4.0  # levels; a picture that has hardly moved yet must not magnify its first change
 
 
 class Moments:
@@ -48,6 +49,32 @@ class Moments:
         """The inverse of `standardise`."""
         mean, deviation = self.mean_and_deviation()
         return mean + LINEAR_RANGE * deviation * tf.sinh(z / LINEAR_RANGE)
+
+
+class Background:
+    """The mean picture, and how far a pixel typically is from it.
+
+    One scale serves all pixels. With its own, a pixel that hardly ever changes would dwarf the rest when it did.
+    """
+
+    def __init__(self, weights: Weights, name: str, part: Part) -> None:
+        self._pixels = math.prod(part.shape)
+        self._sums = _sums(weights, _scope(name), [2 + self._pixels])  # the count, all squares, and each pixel's levels
+
+    def add(self, pictures: tf.Tensor) -> tf.Operation:
+        levels = tf.cast(tf.reshape(pictures, [-1, self._pixels]), tf.float64)
+        totals = [tf.cast(tf.shape(levels)[0], tf.float64), tf.reduce_sum(levels * levels)]
+        return tf.assign_add(self._sums, tf.concat([totals, tf.reduce_sum(levels, 0)], 0)).op
+
+    def subtract(self, pictures: tf.Tensor) -> tf.Tensor:
+        """[N, ..., H, W, C] levels, as float32 deviations. Until something is added, they are mapped to [-1, 1]."""
+        sums = self._sums.read_value()
+        count, squares, mean = sums[0], sums[1], tf.div_no_nan(sums[2:], sums[0])
+        variance = tf.div_no_nan(squares, count * self._pixels) - tf.reduce_mean(mean * mean)
+        deviation = tf.sqrt(tf.maximum(variance, LEAST_PIXEL_DEVIATION**2))
+        mean, deviation = (tf.where_v2(count > 0, tf.cast(x, tf.float32), 127.5) for x in (mean, deviation))
+        levels = tf.cast(tf.reshape(pictures, [-1, self._pixels]), tf.float32)
+        return tf.reshape((levels - mean) * (1 / deviation), [-1, *pictures.shape[1:]])
 
 
 class SymbolCounts:
@@ -97,6 +124,10 @@ def symbol_counts(weights: Weights, options: NetworkOptions, name: str, part: Pa
     return SymbolCounts(weights, name, part) if options.normalise_observations and part.kind == Kind.SYMBOLS else None
 
 
+def background(weights: Weights, options: NetworkOptions, name: str, part: Part) -> Background | None:
+    return Background(weights, name, part) if options.subtract_background and part.kind == Kind.PICTURE else None
+
+
 def symbol_rows(part: Part, codes: tf.Tensor) -> tf.Tensor:
     """Each channel has codes of its own."""
     return tf.cast(codes, tf.int32) + part.symbol_count * tf.range(part.shape[-1])
@@ -105,12 +136,15 @@ def symbol_rows(part: Part, codes: tf.Tensor) -> tf.Tensor:
 def add_observations(
     weights: Weights, options: NetworkOptions, spec: EnvironmentSpec, observations: Mapping[str, tf.Tensor]
 ) -> tf.Operation:
-    """Adds observations with any leading axes to the moments of their parts."""
-    moments = {
-        name: observation_moments(weights, options, name, part) or symbol_counts(weights, options, name, part)
-        for name, part in spec.observations.items()
-    }
-    return tf.group([each.add(observations[name]) for name, each in moments.items() if each])
+    """Adds observations with any leading axes to the statistics of their parts."""
+    return tf.group(
+        [
+            statistics.add(observations[name])
+            for name, part in spec.observations.items()
+            for find in (observation_moments, symbol_counts, background)
+            if (statistics := find(weights, options, name, part))
+        ]
+    )
 
 
 def _tamed(z: tf.Tensor) -> tf.Tensor:
