@@ -123,6 +123,11 @@ class EnvironmentOptions:
         "GridWorld shows the OptionZero paper's five planes, not a one-hot cell.",
         when=among("env_type", "gridworld"),
     )
+    grey_atari: bool = flag(
+        False,
+        "Atari's frames are grey, unless --env_kwargs sets obs_type.",
+        when=among("env_profile", "atari"),
+    )
     env_kwargs: str = flag(
         "",
         "Arguments of a Gymnasium environment: 'size=8, walls=True', or JSON.",
@@ -176,7 +181,7 @@ class NetworkOptions:
     centre_frames: bool = flag(
         False,
         "The encoder sees pictures in [-1, 1], not [0, 1].",
-        when=encodes_pictures,
+        when=lambda run: encodes_pictures(run) and not run.subtract_background,
     )
     subtract_background: bool = flag(
         False,

@@ -36,7 +36,27 @@ _PICTURES: dict[str, Any] = {
     "return_steps": 5,
     "replay_size": 40_000,
 }
-_ATARI: dict[str, Any] = {**_PICTURES, "random_moves": 0.05, "longest_random_run": 200, "random_run_exponent": 2.0}
+_ATARI: dict[str, Any] = {
+    **_PICTURES,
+    "max_time_step": 2_000_000,
+    "grey_atari": True,
+    "subtract_background": True,
+    "envs_per_worker": 16,
+    "learning_rate": 8e-4,
+    "anneal_learning_rate": True,
+    "samples_per_decision": 4.0,
+    "reanalyse": 1.0,
+    "return_steps": 10,
+    "replay_size": 100_000,
+    # One action changes a value little here, so at the other tasks' settings the policy stays near uniform.
+    "root_temperature": 1.5,
+    "min_value_range": 0.05,
+    # Runs that are long enough to cross the road in Freeway.
+    "random_moves": 0.005,
+    "exploration_fraction": 0.1,
+    "longest_random_run": 200,
+    "random_run_exponent": 2.0,
+}
 _BY_PROFILE = {
     "gridworld": {},
     "vectors": _VECTORS,

@@ -16,7 +16,10 @@ from train.agent import Agent
 
 # Every layer depends on what it is fed and on its scale, so weights cannot cross a change of these.
 # OptionZero's networks each scale the hidden state in their own way.
-INPUT_FLAGS = ("agent", "network", "centre_frames", "normalise_observations", "observation", "layer_norm")
+INPUT_FLAGS = (
+    *("agent", "network", "observation", "grey_atari"),
+    *("subtract_background", "centre_frames", "normalise_observations", "layer_norm"),
+)
 REWARD_STATISTICS = ("returns", "value_unit")  # UNREAL's, and OptionZero's
 # The layers whose weights mean something else after a change of the flag, although their shapes may stay.
 STALE_AFTER = {

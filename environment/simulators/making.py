@@ -80,6 +80,8 @@ def _make_registered(registered: EnvSpec, kwargs: dict[str, Any], options: Envir
     from environment.simulators.atari import make_preprocessed
 
     shown = "rgb" if options.observation == RGB_OR_VECTOR else (registered.kwargs | kwargs).get("obs_type", "rgb")
+    if options.grey_atari and shown == "rgb" and "obs_type" not in kwargs:
+        shown = "grayscale"
     return make_preprocessed(make, options.frame_size, shown, kwargs.get("frameskip"))
 
 

@@ -7,7 +7,8 @@ from config.flags import DERIVED, Values, declared, spell
 from options import EnvironmentOptions
 
 LEVEL_FLAGS = ("env_type", "env_name", "level_text")
-VIEW_FLAGS = ("frame_size", "grid_planes", "observation", "noise_screen", "action_repeat")  # they change no reward
+# They change no reward.
+VIEW_FLAGS = ("frame_size", "grid_planes", "grey_atari", "observation", "noise_screen", "action_repeat")
 RULE_FLAGS = (*(name for name in declared(EnvironmentOptions) if name not in VIEW_FLAGS), "level_text")
 
 
