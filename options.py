@@ -562,7 +562,8 @@ class ChoiceOptions:
 
     checkpoint_dir: str = flag("", "The run folder; by default the latest under runs/.")
     checkpoint: str = flag("newest", "Which of the run's checkpoints to load.", choices=("newest", "best"))
-    pretrained: bool = flag(False, "Play the trained agent that comes with the project, in place of a run.")
+    pretrained: bool = flag(False, "Play the trained navigator that comes with the project, in place of a run.")
+    pretrained_pong: bool = flag(False, "Likewise OptionZero, trained on Pong; it needs the atari extra.")
     policy: str = flag("agent", "surprise follows the surprise Q-values.", choices=("agent", "surprise", "random"))
     seed: int = flag(0, "Seeds the environments and the player.", low=0, high=2**31 - 1)
     device: str = flag("cpu", "Where the network runs.", choices=("auto", "cpu", "gpu"))

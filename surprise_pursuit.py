@@ -35,6 +35,7 @@ from errors import UserError
 from experiment import evaluation
 from experiment.contestant import find_contestant
 from record.lookup import find_run
+from record.pretrained import PATHS
 from record.run import Run
 from record.run_folder import RunFolder
 from train.launch import launch
@@ -44,7 +45,7 @@ from train.probe import EnvironmentProbe, spec_of
 
 __all__ = ["Policy", "Run", "UserError", "evaluate", "load", "make_environments", "train", "watch"]
 
-# A run folder, "pretrained", or None for the latest run under runs/.
+# A run folder, "pretrained", "pretrained_pong", or None for the latest run under runs/.
 Source = Run | str | os.PathLike[str] | None
 
 # A run folder keeps no code, so this process remembers each function as it was in training, by folder and env_name.
@@ -101,7 +102,7 @@ def _source_flags(run: Source) -> dict[str, Any]:
         return {}
     if not isinstance(run, Run | str | os.PathLike):
         raise UserError(f"expected a run, its folder or 'pretrained', not {type(run).__name__}")
-    return {"pretrained": True} if run == "pretrained" else {"checkpoint_dir": os.fspath(run)}
+    return {run: True} if isinstance(run, str) and run in PATHS else {"checkpoint_dir": os.fspath(run)}
 
 
 def _playing_flags(run: Source, flags: dict[str, Any]) -> dict[str, Any]:

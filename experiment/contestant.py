@@ -15,7 +15,7 @@ from errors import UserError
 from experiment.random_player import RandomPlayer
 from options import ChoiceOptions, EnvironmentOptions
 from record.checkpoints import Checkpoint
-from record.pretrained import load_pretrained
+from record.pretrained import PATHS, load_pretrained
 from record.run_folder import RunFolder
 from train.agent import Player
 
@@ -98,10 +98,11 @@ def find_contestant(typed: Mapping[str, Any]) -> Contestant:
     choice = flags.fill(ChoiceOptions, typed)
     is_random = choice.policy == "random"
     folder = config = checkpoint = None
-    if choice.pretrained:
-        if choice.checkpoint_dir:
-            raise UserError("--pretrained and --checkpoint_dir each name an agent; give one of them")
-        config, checkpoint = load_pretrained()
+    named = [name for name in (*PATHS, "checkpoint_dir") if getattr(choice, name)]
+    if len(named) > 1:
+        raise UserError(f"--{named[0]} and --{named[1]} each name an agent; give one of them")
+    if named and named[0] in PATHS:
+        config, checkpoint = load_pretrained(PATHS[named[0]])
     elif choice.checkpoint_dir or not is_random:
         folder = RunFolder(choice.checkpoint_dir) if choice.checkpoint_dir else RunFolder.latest()
         config = folder.config()

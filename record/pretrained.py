@@ -1,6 +1,6 @@
-"""The trained agent that comes with the project: one checkpoint, with only the weights, in float16.
+"""The trained agents that come with the project: one checkpoint each, with only the weights, in float16.
 
-`python -m record.pretrained RUN_FOLDER` replaces it with that run's newest checkpoint.
+`python -m record.pretrained RUN_FOLDER` replaces the one of that run's kind with its newest checkpoint.
 """
 
 import dataclasses
@@ -14,15 +14,16 @@ from errors import UserError, command
 from record.checkpoints import Checkpoint
 from record.run_folder import RunFolder
 
-PATH = Path(__file__).with_name("pretrained.npz")
+FLAGS = {"unreal": "pretrained", "optionzero": "pretrained_pong"}  # that which plays the one of each kind
+PATHS = {flag: Path(__file__).with_name(f"{flag}.npz") for flag in FLAGS.values()}
 
 
-def load_pretrained(path: Path = PATH) -> tuple[Config, Checkpoint]:
+def load_pretrained(path: Path) -> tuple[Config, Checkpoint]:
     checkpoint = Checkpoint.read(path)
     return configuration.from_values(checkpoint.flags), checkpoint
 
 
-def save_pretrained(folder: RunFolder, path: Path = PATH) -> None:
+def save_pretrained(folder: RunFolder, path: Path) -> None:
     checkpoint = folder.load_checkpoint()
     halved = {
         name: array.astype(np.float16) if array.dtype == np.float32 else array  # running sums need their float64
@@ -35,7 +36,8 @@ def save_pretrained(folder: RunFolder, path: Path = PATH) -> None:
 def main(words: list[str]) -> None:
     if len(words) != 1:
         raise UserError("usage: python -m record.pretrained RUN_FOLDER")
-    save_pretrained(RunFolder(words[0]))
+    folder = RunFolder(words[0])
+    save_pretrained(folder, PATHS[FLAGS[folder.config().run.agent]])
 
 
 if __name__ == "__main__":

@@ -70,6 +70,7 @@ def test_a_simulators_endless_episodes_are_cut_and_counted(tmp_path, command, mo
         (["--checkpoint_dir=absent"], "not a run folder"),
         (["--episodes=0"], "at least 1"),
         (["--pretrained", "--checkpoint_dir=."], "give one of them"),
+        (["--pretrained", "--pretrained_pong"], "give one of them"),
     ],
 )
 def test_refusals(command, words, cause):

@@ -22,3 +22,12 @@ def test_the_pretrained_agent_is_skilled_and_remembers_the_goal():
     result = json.loads(run("evaluate.py", "--pretrained", "--episodes=50", "--json").stdout)
     assert result["mean"] > 80
     assert result["intervals"]["steps_saved_after_first_goal"]["low"] > 0
+
+
+def test_the_pretrained_pong_agent_returns_the_ball_and_plays_options():
+    words = ["--pretrained_pong", "--episodes=4", "--episode_length=400", "--json"]
+    chance, trained = (
+        json.loads(run("evaluate.py", *words, f"--policy={policy}").stdout) for policy in ("random", "agent")
+    )
+    assert trained["mean"] > chance["high"] + 3
+    assert trained["mean_move_length"] > 2

@@ -6,7 +6,7 @@ import tensorflow.compat.v1 as tf
 
 from environment.spec import EnvironmentSpec, Kind, Part
 from model.encoding import _levels, encode, join
-from model.normalisation import Moments, ReturnSize
+from model.normalisation import Background, Moments, ReturnSize
 from model.weights import Weights
 from options import NetworkOptions
 from train.runtime import Runtime
@@ -74,6 +74,22 @@ def test_threads_that_add_at_once_never_lose_or_tear_the_moments():
     assert runtime.state()["global/statistics/m"][0].tolist() == [800 * 50] * 3
     np.testing.assert_allclose(seen[:, 0] / batch.mean(0, np.float64), 1, rtol=1e-5)
     np.testing.assert_allclose(seen[:, 1, :2] / batch.std(0, np.float64)[:2], 1, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("spread", "deviation"), [(40, None), (0.1, 4)], ids=["moving", "still"])
+def test_the_background_is_each_pixels_mean_and_one_deviation_scales_them_all(spread, deviation):
+    (runtime, weights), random = fresh(), np.random.default_rng(0)
+    scenery = random.integers(100, 150, size=(3, 4, 2))
+    pictures = (scenery + random.uniform(0, spread, size=(2, 5, 3, 4, 2))).astype(np.uint8)
+    later = random.integers(256, size=(2, 3, 3, 4, 2), dtype=np.uint8)  # with a history of 3
+    with runtime.building():
+        background = Background(weights, "frame", Part(Kind.PICTURE, (3, 4, 2), "uint8"))
+        additions, seen = [background.add(batch) for batch in pictures], background.subtract(tf.constant(later))
+    np.testing.assert_allclose(runtime.session.run(seen), later / 127.5 - 1, atol=1e-6)
+    runtime.session.run(additions)
+    mean = pictures.mean(axis=(0, 1))
+    expected = (later - mean) / (deviation or np.sqrt(np.mean((pictures - mean) ** 2)))
+    np.testing.assert_allclose(runtime.session.run(seen), expected, atol=1e-4)
 
 
 def test_standardising_keeps_outliers_apart_and_constants_at_zero():

@@ -18,7 +18,7 @@ from experiment.contestant import find_contestant
 from experiment.study.summary import Summary
 from record.logs import read_rows
 from record.lookup import find_run
-from record.pretrained import load_pretrained
+from record.pretrained import PATHS, load_pretrained
 from record.run_folder import RunFolder
 from tests.runs import assert_no_step_is_doubled, newest_arrays
 from train.probe import EnvironmentProbe, spec_of
@@ -136,6 +136,6 @@ def test_a_study_is_reported_from_its_summaries_alone(expected, call_main):
 
 
 def test_the_pretrained_agent_needs_no_environment_for_its_spec():
-    config, checkpoint = load_pretrained()
+    config, checkpoint = load_pretrained(PATHS["pretrained"])
     assert checkpoint.spec
     assert dataclasses.replace(spec_of(config, checkpoint), labels={}) == EnvironmentProbe().spec(config.environment)

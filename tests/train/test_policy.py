@@ -17,7 +17,8 @@ FLAGS = {"parallel_size": 1, "envs_per_worker": 2, "max_time_step": 40, "frame_s
 AGENTS = {
     "unreal": {"local_t_max": 5, "core_size": 8, "encoder_size": 8}
     | dict.fromkeys(["use_pixel_change", "use_value_replay", "use_reward_prediction"], False),
-    "optionzero": {"simulations": 2, "unroll_moves": 1, "batch_size": 4, "replay_start": 16, "history": 2},
+    "optionzero": {"simulations": 2, "unroll_moves": 1, "batch_size": 4, "replay_start": 16, "history": 2}
+    | {"subtract_background": True},
 }
 
 

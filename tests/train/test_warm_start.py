@@ -40,7 +40,7 @@ def layers_that_differ(state, prefix="global/"):
 
 
 @pytest.mark.parametrize("way", [CHANGING, STARTING])
-@pytest.mark.parametrize("flag", ["--centre_frames", "--layer_norm"])
+@pytest.mark.parametrize("flag", ["--centre_frames", "--layer_norm", "--subtract_background"])
 def test_weights_are_refused_input_of_another_scale(start, way, flag):
     with pytest.raises(SystemExit, match=f"need {flag}=false"):
         start(*way, flag)

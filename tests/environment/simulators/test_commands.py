@@ -8,6 +8,7 @@ import signal
 import imageio_ffmpeg
 import pytest
 
+import main
 from record.run_folder import RunFolder
 from tests.commands import finish, run, start, wait_until
 from tests.environment.simulators.support import DOUBLES, descendants, survivors
@@ -47,6 +48,17 @@ def test_a_job_whose_every_process_is_signalled_saves_and_leaves_nothing(tmp_pat
     assert RunFolder(folder).load_checkpoint().step > 0
     assert not survivors(processes, seconds=0)
     assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_optionzero_sees_atari_in_grey_less_its_background_and_resumes(call_main):
+    words = ["--agent=optionzero", "--env_type=gym", "--env_name=ALE/Pong-v5", "--parallel_size=1"]
+    words += ["--envs_per_worker=2", "--replay_start=8", "--batch_size=4", "--max_time_step=20"]
+    assert "48x48x1" in call_main(main, *words)
+    assert "Resuming" in call_main(main, *words, "--extend_to=40")
+    arrays = RunFolder.latest().load_checkpoint().arrays
+    (sums,) = [array for name, array in arrays.items() if name.startswith("global/statistics/observations")]
+    court = sums[2:].reshape(48, 48)[20:30, 12:36] / sums[0]
+    assert 50 < court.min() <= court.max() < 130
 
 
 def test_repeated_failure_saves_and_exits_with_the_cause(tmp_path):

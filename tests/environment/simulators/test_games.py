@@ -66,6 +66,8 @@ STACKED = "gymnasium.wrappers.AtariPreprocessing(scale_obs=True), gymnasium.wrap
         ("Breakout-v4", {}, "atari", (84, 84, 3)),
         ("ALE/Breakout-v5", {"env_kwargs": "obs_type=ram"}, "vectors", (128,)),
         ("ALE/Breakout-v5", {"env_kwargs": "obs_type=grayscale"}, "atari", (84, 84, 1)),
+        ("ALE/Breakout-v5", {"grey_atari": True}, "atari", (84, 84, 1)),
+        ("ALE/Breakout-v5", {"grey_atari": True, "env_kwargs": "obs_type=rgb"}, "atari", (84, 84, 3)),
         ("BreakoutNoFrameskip-v4", {"env_wrappers": STACKED}, "atari", (84, 84, 4)),
         (own_breakout, {}, "atari", (84, 84, 1)),
     ],
