@@ -69,7 +69,7 @@ def _pool(
     names = sorted(gradients)
     pool = f"pool_{zlib.crc32(' '.join(names).encode())}"
     with tf.control_dependencies([tf.raw_ops.Stage(values=[gradients[name] for name in names], shared_name=pool)]):
-        tickets = store.scratch_variable(pool, [], tf.int64)
+        tickets = store.scratch_variable(pool, [], tf.int64, atomic=True)
         ticket = tf.raw_ops.ResourceCountUpTo(resource=tickets.handle, limit=tf.int64.max, T=tf.int64)
 
     def drain() -> tf.Tensor:

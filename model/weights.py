@@ -27,9 +27,11 @@ def _variable(name: str, initial: tf.Tensor, use_resource: bool = False) -> tf.V
 class Store:
     """A run's global variables. Each comes into being when first asked for."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, workers: int = 1) -> None:
+        self.workers = workers
         self.variables: dict[str, tf.Variable] = {}  # all that a checkpoint holds
         self.scratch: dict[str, tf.Variable] = {}  # those that start from zeros at each launch
+        self.copies: dict[str, tf.Variable] = {}  # [workers, ...] local weights, by the name of the global variable
         self._initializers: dict[str, Initializer] = {}
         self._seed = seed
 
@@ -48,11 +50,13 @@ class Store:
             self._initializers[name] = initializer
         return self.variables[name]
 
-    def scratch_variable(self, name: str, shape: Sequence[int], dtype: tf.DType = tf.float32) -> tf.Variable:
-        """An atomic variable that is not saved."""
+    def scratch_variable(
+        self, name: str, shape: Sequence[int], dtype: tf.DType = tf.float32, atomic: bool = False
+    ) -> tf.Variable:
+        """A variable that is not saved."""
         if name not in self.scratch:
             with tf.control_dependencies(None):
-                self.scratch[name] = _variable(f"scratch/{name}", tf.zeros(shape, dtype), use_resource=True)
+                self.scratch[name] = _variable(f"scratch/{name}", tf.zeros(shape, dtype), use_resource=atomic)
         return self.scratch[name]
 
     def initial_value(self, name: str) -> np.ndarray:
@@ -61,18 +65,29 @@ class Store:
         return self._initializers[name](random, self.variables[name].shape.as_list())
 
 
+class Memory:
+    """What one worker keeps from a call to the next."""
+
+    def __init__(self, rows: tf.Variable, worker: tf.Tensor | int) -> None:
+        self._rows, self._worker = rows, worker
+        self.value = tf.gather(rows, worker)  # a copy, as it was before this call
+
+    def assign(self, value: tf.Tensor) -> tf.Operation:
+        with tf.control_dependencies([self.value]):
+            return _set_row(self._rows, self._worker, value)
+
+
 class Weights:
     """One network's weights in the type that it computes in.
 
-    With a `local_scope` they are copies, which only `sync` sets. Without one the
-    network reads the global variables themselves.
+    Given a `worker`'s index, they are that worker's copies, which only `sync` sets. The index can be a tensor, so that
+    the same operations serve every worker. Without one the network reads the global variables themselves.
     """
 
-    def __init__(self, store: Store, dtype: tf.DType, local_scope: str | None = None) -> None:
+    def __init__(self, store: Store, dtype: tf.DType, worker: tf.Tensor | int | None = None) -> None:
         self.store, self.dtype = store, dtype
-        self._local_scope = local_scope
+        self._worker = worker
         self._tensors: dict[str, tf.Tensor] = {}
-        self._copy_operations: list[tf.Operation] = []
 
     @property
     def float32(self) -> Weights:
@@ -87,27 +102,25 @@ class Weights:
         if name not in self._tensors:
             master = self.store.variable(name, shape, initializer)
             with tf.control_dependencies(None):
-                value = tf.cast(master.value(), self.dtype)
-                if self._local_scope:
-                    # A resource variable adopts an array without copying it, which is safe only after a cast.
-                    is_cast = self.dtype != tf.float32
-                    local = _variable(name.replace("global", self._local_scope, 1), value, use_resource=is_cast)
-                    self._copy_operations.append(tf.assign(local, value).op)
-                    value = local.value()
-            self._tensors[name] = value
+                if self._worker is None:
+                    self._tensors[name] = tf.cast(master.value(), self.dtype)
+                else:
+                    rows = self.store.copies[name] = self._rows(f"local/{name}", shape, self.dtype)
+                    self._tensors[name] = rows.value()[self._worker]  # a view, not another copy
         return self._tensors[name]
 
     def statistic(self, name: str, shape: Sequence[int], initializer: Initializer, atomic: bool = False) -> tf.Variable:
         """A global float32 variable that is saved with the weights but gets no gradient, such as a running mean."""
         return self.store.variable(f"global/{name}", shape, initializer, atomic=atomic)
 
-    def memory(self, name: str, shape: Sequence[int], dtype: tf.DType = tf.float32) -> tf.Variable:
-        """A variable of this network alone, which starts as zeros and is not saved."""
-        return self.store.scratch_variable(f"{self._local_scope or 'global'}/{name}", shape, dtype)
+    def memory(self, name: str, shape: Sequence[int], dtype: tf.DType = tf.float32) -> Memory:
+        """It is this network's alone, starts as zeros and is not saved."""
+        return Memory(self._rows(f"memory/{name}", shape, dtype), 0 if self._worker is None else self._worker)
 
     def sync(self) -> tf.Operation:
-        """Copies the global values of all weights asked for so far."""
-        return tf.group(self._copy_operations)
+        """Copies the global values of all weights that any local network has asked for so far."""
+        masters, copies = self.store.variables, self.store.copies.items()
+        return tf.group([_set_row(rows, self._worker, masters[name].value()) for name, rows in copies])
 
     def gradients(self, loss: tf.Tensor) -> dict[str, tf.Tensor]:
         """Float32 gradients by the name of the global variable, for the weights that the loss reaches."""
@@ -117,3 +130,10 @@ class Weights:
             for name, gradient in zip(self._tensors, gradients, strict=True)
             if gradient is not None
         }
+
+    def _rows(self, name: str, shape: Sequence[int], dtype: tf.DType) -> tf.Variable:
+        return self.store.scratch_variable(name, [self.store.workers, *shape], dtype)
+
+
+def _set_row(rows: tf.Variable, index: tf.Tensor | int, value: tf.Tensor) -> tf.Operation:
+    return tf.scatter_update(rows, index, tf.cast(value, rows.dtype.base_dtype), use_locking=False).op

@@ -1,7 +1,6 @@
 """The graph and the session that all threads of an agent share, and the way in and out of its variables."""
 
 import ctypes
-import functools
 import os
 import platform
 import threading
@@ -21,12 +20,12 @@ _BUILDING = threading.RLock()
 
 
 class Runtime:
-    def __init__(self, device: str, precision: str, seed: int) -> None:
+    def __init__(self, device: str, precision: str, seed: int, workers: int = 1) -> None:
         _keep_freed_memory()
         os.environ.setdefault("TF_MKL_OPTIMIZE_PRIMITIVE_MEMUSE", "false")  # or oneDNN plans each gradient anew
         device = choose_device(device)
         self.on_gpu, self.dtype = device == "gpu", tf.as_dtype(choose_precision(precision, device))
-        self.store = Store(seed)
+        self.store = Store(seed, workers)
         self.graph = tf.Graph()
         self.graph.seed = seed
         self.session = tf.Session(graph=self.graph, config=session_config(self.on_gpu))
@@ -45,7 +44,7 @@ class Runtime:
     def function(self, build: Callable[..., Any], *inputs: Any) -> Function:
         """Each of `inputs` is a nest of tf.TensorSpec. `build` takes such nests of tensors and returns a nest."""
         with self.building():
-            return Function(self.session, build, inputs)
+            return Function(self.session, build, inputs, feed=self.on_gpu)
 
     def state(self) -> Arrays:
         return {name: np.array(value) for name, value in self.session.run(self.store.variables).items()}
@@ -72,14 +71,15 @@ class Runtime:
 
 
 class Function:
-    """A part of the graph as a Python function of arrays, for one thread at a time.
+    """A part of the graph as a Python function of arrays. Any number of threads may call it at once.
 
-    Session.run spends several times longer holding the GIL over a feed_dict than a small network
-    needs for a step. A callable without feeds skips that, so the graph pulls its inputs instead.
+    Session.run spends several times longer holding the GIL over a feed_dict than a small network needs for a step.
+    A callable without feeds skips that, so the graph pulls its inputs from the thread that it runs on.
+    A graph that spans devices leaves its caller's thread, so there the inputs are fed.
     """
 
-    def __init__(self, session: tf.Session, build: Callable[..., Any], inputs: Sequence[Any]) -> None:
-        self._arguments: Sequence[np.ndarray] = ()
+    def __init__(self, session: tf.Session, build: Callable[..., Any], inputs: Sequence[Any], feed: bool) -> None:
+        self._caller = threading.local()
         specs = tf.nest.flatten(inputs)
         tensors = tf.nest.flatten(tf.numpy_function(self._pull, [], [spec.dtype for spec in specs])) if specs else []
         for tensor, spec in zip(tensors, specs, strict=True):
@@ -88,20 +88,25 @@ class Function:
         # TensorFlow reads the arrays in place, and would write into a slice of one that nothing else still holds.
         with tf.control_dependencies([x for x in tf.nest.flatten(results) if x is not None]):
             hold_arguments = tf.raw_ops.Assert(condition=True, data=tensors or [0])
-        self._session, self._fetches = session, (results, hold_arguments)
+        self._session, self._fetches, self._feeds = session, (results, hold_arguments), tensors if feed else []
+        self._run: Callable[..., Any] | None = None
+        self._first_call = threading.Lock()
 
     def __call__(self, *arguments: Any) -> Any:
         """The nests of arrays must have exactly the declared structure, types and shapes."""
-        self._arguments = tf.nest.flatten(arguments)
-        return self._run()[0]
-
-    @functools.cached_property
-    def _run(self) -> Callable[[], Any]:
-        """Made on first use, since the session reads the whole graph again whenever it has grown."""
-        return self._session.make_callable(self._fetches)
+        self._caller.arguments = tf.nest.flatten(arguments)
+        fed = self._caller.arguments if self._feeds else ()
+        if not self._run:
+            # The session optimises these operations at their first call, once for each thread that is early enough.
+            with self._first_call:
+                if not self._run:
+                    run = self._session.make_callable(self._fetches, self._feeds)
+                    results, self._run = run(*fed)[0], run
+                    return results
+        return self._run(*fed)[0]
 
     def _pull(self) -> Sequence[np.ndarray]:
-        return self._arguments
+        return self._caller.arguments
 
 
 def session_config(on_gpu: bool) -> tf.ConfigProto:

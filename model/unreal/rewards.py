@@ -55,6 +55,6 @@ def update_statistics(network: Network, gamma: float, data: Sequences) -> tf.Ope
         # An episode's discounted sum looking back has the size of a return, and is known at once.
         carried = weights.memory("discounted_rewards", data.actions.shape[1:])
         decays = gamma * tf.cast(tf.not_equal(data.last_actions[:-1], EPISODE_START), tf.float32)
-        sums = tf.scan(lambda total, x: x[0] * total + x[1], (decays, data.last_rewards[1:]), carried.read_value())
-        changes += [ReturnSize(weights).add(sums), tf.assign(carried, sums[-1])]
+        sums = tf.scan(lambda total, x: x[0] * total + x[1], (decays, data.last_rewards[1:]), carried.value)
+        changes += [ReturnSize(weights).add(sums), carried.assign(sums[-1])]
     return tf.group(changes)

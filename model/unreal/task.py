@@ -10,6 +10,7 @@ import tensorflow.compat.v1 as tf
 from errors import UserError
 from model.unreal.batches import RewardWindows
 from model.unreal.network import Network, Unrolled
+from model.weights import Memory
 
 type Metric = tf.Tensor | tuple[tf.Tensor, tf.Tensor]  # a scalar, or a numerator and a denominator
 type SideEffect = Callable[[], tf.Operation]
@@ -65,7 +66,7 @@ class Context:
             raise UserError(f"the task {self.task} asks for a loss in its reward, but rewards are computed first")
         return self.outputs(task)
 
-    def memory(self, name: str, shape: Sequence[int], dtype: tf.DType = tf.float32) -> tf.Variable:
+    def memory(self, name: str, shape: Sequence[int], dtype: tf.DType = tf.float32) -> Memory:
         """[B, *shape], for a reward that looks back past this rollout. It is this worker's, and starts as zeros."""
         return self.network.weights.memory(f"{self.task}/{name}", [self.rollout.core.shape[1], *shape], dtype)
 

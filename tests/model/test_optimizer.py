@@ -15,7 +15,7 @@ PROGRESS = np.float32([0, 0.5, 0.75])
 
 def make(pool_size=1, **flags):
     runtime = Runtime("cpu", "float32", 0)
-    weights = Weights(runtime.store, tf.float32, "local")
+    weights = Weights(runtime.store, tf.float32, worker=0)
 
     def build(gradient, progress):
         loss = tf.reduce_sum(weights.get("w", [2], constant(1)) * gradient)

@@ -1,13 +1,14 @@
 """Steps a batch of environments through a local network, and returns what happened."""
 
-from collections.abc import Mapping
+import functools
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
 from environment.episodes import Episode, EpisodeTracker
 from environment.interface import Environments
-from model.unreal.batches import EPISODE_START, Sequences, observation_specs
+from model.unreal.batches import EPISODE_START, Sequences
+from train.unreal.acting import Acting
 from train.unreal.local_network import LocalNetwork
 from train.unreal.trajectory import Trajectory, allocator
 
@@ -16,27 +17,22 @@ class Actor:
     """Episodes and the core's state carry on from one rollout to the next."""
 
     def __init__(
-        self, local: LocalNetwork, environments: Environments, random: np.random.Generator, keep_activations: bool
+        self, acting: Acting, local: LocalNetwork, environments: Environments, random: np.random.Generator
     ) -> None:
         self._local, self._environments, self._random = local, environments, random
-        network, count = local.network, environments.count
-        self.tracker = EpisodeTracker(count, network.spec.counters)
-        self._steps, self._keep_activations = network.options.local_t_max, keep_activations
-        # Each array that enters or leaves the graph costs time with the GIL, so the small ones travel as one.
-        self._widths = [1, 1, network.state_size, network.action_count]
-        self._act = local.runtime.function(
-            self._build_step, observation_specs(network.spec, count), tf.TensorSpec([count, sum(self._widths)])
-        )
-        specs = Sequences.specs(network.spec, network.state_size, self._steps, count)
-        states = tf.TensorSpec([self._steps + 1, count, network.state_size])
-        self._allocate = allocator((specs, states, specs.last_rewards, self.activation_specs))
+        self._evaluate = functools.partial(acting.step, local)
+        specs = acting.rollout_specs
+        self._steps, (_, count, state_size) = specs.actions.shape[0], specs.core_state.shape
+        self.tracker = EpisodeTracker(count, environments.spec.counters)
+        states = tf.TensorSpec([self._steps + 1, count, state_size])
+        self._allocate = allocator((specs, states, specs.last_rewards, acting.activation_specs))
         self._observations = environments.reset()
         self._last_actions, self._last_rewards = np.full(count, EPISODE_START), np.zeros(count)
-        self._state = np.zeros((count, network.state_size))
+        self._state = np.zeros((count, state_size))
 
     def roll_out(self) -> tuple[Trajectory, list[Episode]]:
         """The next --local_t_max steps of every environment, and the episodes that ended in them."""
-        spec, episodes = self._local.network.spec, []
+        spec, episodes = self._environments.spec, []
         data, states, values, activations = self._allocate()
         data.rewards[:] = data.final_values[:] = 0
         data.core_state[0] = states[0] = self._state
@@ -70,37 +66,10 @@ class Actor:
         return Trajectory(data, states, values, self._local.version, activations), episodes
 
     def _record_observations(self, data: Sequences, t: int) -> dict[str, np.ndarray]:
-        spec = self._local.network.spec
+        spec = self._environments.spec
         for name, part in spec.split(self._observations).items():
             data.observations[name][t] = part
         if spec.labels:
             for name, label in self._environments.labels().items():
                 data.labels[name][t] = label
         return {name: part[t] for name, part in data.observations.items()}
-
-    def _evaluate(
-        self,
-        observations: Mapping[str, np.ndarray],
-        last_actions: np.ndarray,  # [B]
-        last_rewards: np.ndarray,  # [B]
-        state: np.ndarray,  # [B, S]
-        noise: np.ndarray,  # [B, A] Gumbel
-    ) -> list[np.ndarray]:
-        """[B, 3 + S] columns of the action, its log probability, the value and the next state; then activations."""
-        columns = (last_actions[:, None], last_rewards[:, None], state, noise)
-        return self._act(observations, np.concatenate(columns, 1, dtype=np.float32))
-
-    def _build_step(self, observations: Mapping[str, tf.Tensor], columns: tf.Tensor) -> list[tf.Tensor]:
-        network = self._local.network
-        last_actions, last_rewards, state, noise = tf.split(columns, self._widths, 1)
-        step = network.step(
-            observations, tf.cast(tf.squeeze(last_actions, 1), tf.int32), tf.squeeze(last_rewards, 1), state
-        )
-        actions = tf.argmax(step.log_policy + noise, 1)
-        log_probabilities = tf.reduce_sum(step.log_policy * tf.one_hot(actions, network.action_count), 1)
-        results = tf.concat(
-            [tf.stack([tf.cast(actions, tf.float32), log_probabilities, step.values], 1), step.state], 1
-        )
-        kept = step.activations if self._keep_activations else ()
-        self.activation_specs = tuple(tf.TensorSpec([self._steps + 1, *x.shape], x.dtype) for x in kept)
-        return [results, *kept]

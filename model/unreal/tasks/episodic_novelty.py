@@ -12,6 +12,7 @@ from model.unreal.batches import EPISODE_START
 from model.unreal.pictures import thumbnails
 from model.unreal.returns import has_next_frame
 from model.unreal.task import Bonus, Context
+from model.weights import Memory
 
 TABLES, BITS = 4, 12  # the reward is the share of the tables in which the frame's code is new
 PROJECTIONS, CELL_WIDTH = 5, 2.0  # the axes of each table's grid, and its cells' width in standard deviations
@@ -31,7 +32,7 @@ def reward(context: Context) -> Bonus:
     )
     # Episodes are numbered from 1, so that nothing needs clearing when one ends.
     starts = tf.cast(tf.equal(data.last_actions, EPISODE_START), tf.int32)
-    episodes = episode + tf.cumsum(starts)  # [T + 1, B]
+    episodes = episode.value + tf.cumsum(starts)  # [T + 1, B]
     codes = grid_codes(moments.standardise(projections))
     novelty, remember = first_visits(codes, episodes, last_seen)
 
@@ -39,7 +40,7 @@ def reward(context: Context) -> Bonus:
     turns = tf.abs(slide_moments.mean_and_deviation()[0]) > TURN_CORRELATION  # [A]
     rewards = novelty * tf.reduce_sum(actions * tf.cast(~turns, tf.float32), -1)
     with tf.control_dependencies([rewards, remember]):
-        numbered = tf.assign(episode, episodes[-2])
+        numbered = episode.assign(episodes[-2])
     with tf.control_dependencies([numbered]):
         rewards = tf.identity(rewards)
     return Bonus(
@@ -69,22 +70,21 @@ def grid_codes(standardised: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(cells * random.integers(2**BITS, size=PROJECTIONS, dtype=np.int32), -1) % 2**BITS
 
 
-def first_visits(codes: tf.Tensor, episodes: tf.Tensor, last_seen: tf.Variable) -> tuple[tf.Tensor, tf.Operation]:
+def first_visits(codes: tf.Tensor, episodes: tf.Tensor, last_seen: Memory) -> tuple[tf.Tensor, tf.Operation]:
     """For frames 1 to T, the [T, B] share of their codes that are new to their episode; and the table's update.
 
     `last_seen` [B, TABLES, 2^BITS] has the last episode in which each code was seen.
     """
     count = codes.shape[1]
     slots = codes + 2**BITS * np.arange(count * TABLES, dtype=np.int32).reshape(count, TABLES)
-    table = tf.reshape(last_seen.read_value(), [-1])
+    table = tf.reshape(last_seen.value, [-1])
     stamps = tf.broadcast_to(episodes[..., None], codes.shape)
     _, kinds = tf.unique(tf.reshape(tf.cast(stamps, tf.int64) * table.shape[0] + tf.cast(slots, tf.int64), [-1]))
     order = tf.range(kinds.shape[0])
     is_first = tf.equal(tf.gather(tf.unsorted_segment_min(order, kinds, kinds.shape[0]), kinds), order)
     new = tf.reshape(is_first, codes.shape) & (tf.gather(table, slots) < stamps)
     updated = tf.tensor_scatter_nd_max(table, tf.reshape(slots, [-1, 1]), tf.reshape(stamps, [-1]))
-    with tf.control_dependencies([new]):
-        remember = tf.assign(last_seen, tf.reshape(updated, last_seen.shape)).op
+    remember = last_seen.assign(tf.reshape(updated, last_seen.value.shape))
     return tf.reduce_mean(tf.cast(new[1:], tf.float32), -1), remember
 
 

@@ -7,6 +7,7 @@ from environment.factory import make_environments
 from errors import UserError
 from model.unreal.task import Batch
 from model.unreal.tasks import episodic_novelty, value_replay
+from model.weights import Weights
 from tests.graphs import specs_like
 from tests.model.unreal import reference
 from tests.model.unreal.cases import Case
@@ -69,7 +70,7 @@ def test_a_code_is_new_once_in_each_episode():
     episodes = (1 + np.cumsum(random.random((31, 3)) < 0.15, 0)).astype(np.int32)
 
     def build(codes, episodes):
-        table = runtime.store.scratch_variable("table", [3, tables, 2**episodic_novelty.BITS], tf.int32)
+        table = Weights(runtime.store, tf.float32).memory("table", [3, tables, 2**episodic_novelty.BITS], tf.int32)
         return episodic_novelty.first_visits(codes, episodes, table)
 
     visit = runtime.function(build, *specs_like((codes[:7], episodes[:7])))

@@ -161,6 +161,16 @@ def test_sixteen_workers_make_an_update_of_four_rollouts_of_two_environments():
         assert (agent.state()["global/policy/kernel"] != before).any() == moves
 
 
+def test_further_workers_add_no_operations_and_there_are_only_as_many_as_were_declared():
+    agent = make_agent(configuration.resolve(SMALL | A3C))
+    agent.make_worker(0, seed=0)
+    operations = agent._runtime.graph.version
+    agent.make_worker(1, seed=1)
+    assert agent._runtime.graph.version == operations
+    with pytest.raises(UserError, match="no worker 2 with --parallel_size=2"):
+        agent.make_worker(2, seed=2)
+
+
 def test_plain_a3c_has_only_the_trunk():
     agent = make_agent(configuration.resolve(SMALL | A3C))
     assert agent.make_worker(0, 0).work(0.0).steps == 12
