@@ -371,7 +371,7 @@ class UnrealOptions:
 
 @dataclass(frozen=True)
 class OptionZeroOptions:
-    """OptionZero (defaults shown for GridWorld; docs/optionzero.md lists those of other environments)"""
+    """OptionZero (defaults shown for GridWorld; config/optionzero_presets.py has those of other environments)"""
 
     max_option_length: int = flag(9, "Most actions in one option; 1 is plain MuZero.", low=1, high=32, when=always)
     simulations: int = flag(8, "Calls of the dynamics network in each search.", low=1, high=2000, when=always)

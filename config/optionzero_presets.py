@@ -39,8 +39,8 @@ _PICTURES: dict[str, Any] = {
 _ATARI: dict[str, Any] = {
     **_PICTURES,
     "max_time_step": 2_000_000,
-    "grey_atari": True,
-    "subtract_background": True,
+    "grey_atari": True,  # a third of the memory, and of the first convolution's work
+    "subtract_background": True,  # the ball is one pixel on a picture that hardly changes
     "envs_per_worker": 16,
     "learning_rate": 8e-4,
     "anneal_learning_rate": True,

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+# PPO on a network whose step costs several times less than the paper's.
 _SMALL: dict[str, Any] = {
     "max_time_step": 4_000_000,
     "frame_size": 32,
     "encoder": "patch",
     "encoder_size": 128,
-    "layer_norm": True,
-    "core": "skip_lstm",
+    "layer_norm": True,  # keeps the features alive at this high rate
+    "core": "skip_lstm",  # the heads can read the features before the LSTM has learnt to pass them on
     "core_size": 128,
     "centre_frames": True,
     "he_encoder": True,
@@ -30,24 +31,24 @@ _SMALL: dict[str, Any] = {
     "use_reward_prediction": False,
     "experience_history_size": 256,
     "replay_share": 0.125,
-    "prediction_target": "thumbnail",
+    "prediction_target": "thumbnail",  # with the small share, it makes --use_surprise_pursuit cheap
     "normalise_surprise": True,
 }
 
 # Rewards are rare and come long after their cause, so most of what the trunk learns there comes from the other tasks.
 _SMALL_IN_MAZES: dict[str, Any] = {
     "max_time_step": 5_000_000,
-    "action_repeat": 3,
+    "action_repeat": 3,  # random play goes further, and a reward is fewer steps from its cause
     "favoured_action": "forward",  # or some seeds settle on walking sideways, and never see what lies ahead
-    "use_action_diversity": True,
+    "use_action_diversity": True,  # or a decisive policy gives up one of its two turns
     "core": "deep_lstm",
     "envs_per_worker": 64,
-    "epochs": 1,
+    "epochs": 1,  # the built-in maze is cheap to play
     "minibatches": 4,
     "parallel_size": 2,  # sixteen needed more steps, and four times the CPU time for each
     "updates_in_flight": 2,
     "entropy_beta": 0.001,
-    "value_lambda": 0.3,
+    "value_lambda": 0.3,  # the value is noisy, so it gets less say in the trunk
     "use_pixel_change": True,
     "use_reward_prediction": True,
     "replay_share": 0.25,
@@ -92,7 +93,7 @@ UNREAL_PRESETS: dict[str, dict[str, Any]] = {
         "entropy_beta": 0.005,
         "normalise_surprise": True,
         "prediction_share": 0.25,
-        "use_replay_policy": True,
+        "use_replay_policy": True,  # the replayed sequences have passed through the trunk anyway
         "use_self_imitation": True,
     },
     "small": _SMALL,

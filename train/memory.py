@@ -16,7 +16,7 @@ from options import OptionZeroOptions, UnrealOptions
 
 FLOAT = 4  # bytes; bfloat16 takes less, but whether `auto` means it is not known yet
 BASE_BYTES = 0.9e9  # Python, TensorFlow and numba
-WORKER_BYTES = 40e6  # its graph
+WORKER_BYTES = 40e6  # its thread's buffers and kernels
 USABLE_SHARE = 0.9
 # For each pixel of a picture: the numbers that an encoder keeps for the backward pass, and those that it returns.
 ENCODERS = {"impala": (60, 0.5), "dense": (0, 3), "patch": (2, 1), "strided": (6, 0.9), "paper": (4, 0.5)}

@@ -1,7 +1,8 @@
 """A batch of simulators spread over host processes, and what happens when one of them fails.
 
 Gymnasium's AsyncVectorEnv is not used: it takes a process for each environment, cannot leave one waiting, and
-shuts down for good when one fails.
+shuts down for good when one fails. Nor is ale-py's AtariVectorEnv: most of a step is the
+emulator's own work, so on one thread it was at most 6% faster (Pong, Boxing and Seaquest at 48 pixels).
 """
 
 import os
