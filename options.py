@@ -126,7 +126,7 @@ class EnvironmentOptions:
     grey_atari: bool = flag(
         False,
         "Atari's frames are grey, unless --env_kwargs sets obs_type.",
-        when=among("env_profile", "atari"),
+        when=lambda run: run.env_profile == "atari" and not run.env_wrappers,
     )
     env_kwargs: str = flag(
         "",

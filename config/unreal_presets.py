@@ -54,7 +54,15 @@ _SMALL_IN_MAZES: dict[str, Any] = {
     "replay_share": 0.25,
 }
 # Each instance takes 130 MB, and a step takes far longer to play than to learn from.
-_SMALL_IN_LAB: dict[str, Any] = {"max_time_step": 3_000_000, "envs_per_worker": 16, "epochs": 2, "minibatches": 1}
+_SMALL_IN_LAB: dict[str, Any] = {
+    "max_time_step": 2_500_000,
+    "envs_per_worker": 16,
+    "epochs": 4,
+    "minibatches": 1,
+    "learning_rate": 1.5e-3,
+    "replay_share": 0.5,
+    "experience_history_size": 2000,
+}
 
 _NAVIGATOR: dict[str, Any] = {
     "max_time_step": 12_000_000,

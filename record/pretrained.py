@@ -37,7 +37,11 @@ def main(words: list[str]) -> None:
     if len(words) != 1:
         raise UserError("usage: python -m record.pretrained RUN_FOLDER")
     folder = RunFolder(words[0])
-    save_pretrained(folder, PATHS[FLAGS[folder.config().run.agent]])
+    config = folder.config()
+    path = PATHS[FLAGS[config.run.agent]]
+    if (level := load_pretrained(path)[0].environment.env_name) != config.environment.env_name:
+        raise UserError(f"{path.name} plays {level}, and this run plays {config.environment.env_name}")
+    save_pretrained(folder, path)
 
 
 if __name__ == "__main__":

@@ -88,7 +88,7 @@ class Function:
         # TensorFlow reads the arrays in place, and would write into a slice of one that nothing else still holds.
         with tf.control_dependencies([x for x in tf.nest.flatten(results) if x is not None]):
             hold_arguments = tf.raw_ops.Assert(condition=True, data=tensors or [0])
-        self._session, self._fetches, self._feeds = session, (results, hold_arguments), tensors if feed else []
+        self._session, self._fetches, self._feeds = session, (results, hold_arguments), tensors if feed else None
         self._run: Callable[..., Any] | None = None
         self._first_call = threading.Lock()
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from record import pretrained
 from record.checkpoints import Checkpoint, Checkpoints, DamagedFile, TrainingState
 from record.logs import Table, read_rows
 from record.pretrained import load_pretrained, save_pretrained
@@ -51,6 +52,15 @@ def test_a_run_fits_in_one_small_file(surprise_run, tmp_path):
     assert path.stat().st_size < 10**7
     for name, array in folder.load_checkpoint().weights().items():
         np.testing.assert_allclose(loaded.arrays[name], array, rtol=1e-3, atol=1e-7)
+
+
+def test_a_run_on_another_level_does_not_replace_a_shipped_agent(surprise_run, call_main, monkeypatch, tmp_path):
+    shipped = pretrained.PATHS["pretrained"].read_bytes()
+    (copy := tmp_path / "pretrained.npz").write_bytes(shipped)
+    monkeypatch.setitem(pretrained.PATHS, "pretrained", copy)
+    with pytest.raises(SystemExit, match="this run plays maze_tiny"):
+        call_main(pretrained, surprise_run)
+    assert copy.read_bytes() == shipped
 
 
 def test_a_few_lucky_episodes_do_not_stay_the_best(tmp_path):

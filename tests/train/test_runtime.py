@@ -41,3 +41,10 @@ def test_threads_that_call_one_function_at_once_each_get_their_own_result(on_gpu
 
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(call_often, range(8))) == [{64 * value} for value in range(8)]
+
+
+def test_on_a_cpu_a_call_does_not_go_through_session_run(monkeypatch):
+    runtime = Runtime("cpu", "float32", 0)
+    double = runtime.function(lambda x: 2 * x, tf.TensorSpec([]))
+    monkeypatch.delattr(type(runtime.session).__base__, "run")
+    assert double(np.float32(3)) == 6
