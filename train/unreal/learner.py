@@ -70,7 +70,7 @@ class Learner:
 
     def _minibatches(self, rollout: Any) -> list[Any]:
         """Whole sequences of environments drawn without replacement, from a nest of [T, B, ...] arrays."""
-        if (parts := self._learning.options.minibatches) == 1:
+        if (parts := self._learning.minibatches) == 1:
             return [rollout]
         arrays = tf.nest.flatten(rollout)
         groups = self._random.permutation(arrays[0].shape[1]).reshape(parts, -1)

@@ -26,7 +26,7 @@ class Learning:
         self.options = options = networks.config.agent
         self.needs = tasks.needed_batches(options)
         self._specs = functools.partial(Sequences.specs, networks.spec, networks.state_size, options.local_t_max)
-        self._minibatch = share.environments // options.minibatches
+        self.minibatches, self._minibatch = share.minibatches, share.environments // share.minibatches
         self.replayed = math.ceil(options.replay_share * self._minibatch)
 
         self.rollout_specs = rollout = self._specs(share.environments)
