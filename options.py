@@ -346,7 +346,7 @@ class UnrealOptions:
     action_diversity_lambda: float = flag(0.005, "Weight of that loss.", low=0)
 
     use_surprise_reward: bool = flag(False, "Reward the agent for the prediction's error.")
-    surprise_reward_bonus: float = flag(0.01, "That reward on an average step.", low=0)
+    surprise_reward_bonus: float = flag(0.003, "That reward on an average step.", low=0)
 
     use_episodic_novelty: bool = flag(
         False,

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -189,24 +190,35 @@ def _runs(arms: Mapping[str, PlannedArm], home: Path, folder: Path, evaluation_e
 
 
 def _with_renamed_summaries(runs: list[Run], arms: Mapping[str, PlannedArm], folder: Path) -> list[Run]:
-    """A name leaves out the flags that have their defaults, so a new default renames a run that is still the same."""
+    """A name leaves out the flags that have their defaults, so a new default renames a run that is still the same.
+
+    Another run may then come to have its old name, so a summary goes by its flags first and its name second.
+    """
 
     def identity(values: Values, workers: int) -> str:
         return repr([sorted(effective_flags(values).items()), workers])
 
-    unclaimed = {}
-    for path in _summary_paths(folder) - {run.summary_path for run in runs}:
+    stored = defaultdict(list)
+    for path in sorted(_summary_paths(folder)):
         workers = re.search(r"-parallel_size=(\d+)$", path.stem)
-        unclaimed[identity(Summary.read(path).flags, int(workers[1]) if workers else 1)] = path
+        stored[identity(Summary.read(path).flags, int(workers[1]) if workers else 1)].append(path)
 
-    def found(run: Run) -> Run:
+    def by_flags(run: Run) -> Path | None:
         for text in (run.config.environment.level_text, arms[run.arm].map_as_written):
             key = identity(summary_flags(run.config.values() | {"level_text": text}), run.config.launch.parallel_size)
-            if key in unclaimed:
-                return dataclasses.replace(run, summary_path=unclaimed.pop(key))
-        return run
+            if paths := stored.get(key):
+                return run.summary_path if run.summary_path in paths else paths[0]
+        return None
 
-    return [found(run) if unclaimed and not run.summary_path.exists() else run for run in runs]
+    def by_name(run: Run) -> Path:
+        path = run.summary_path
+        while path in claimed:
+            path = path.with_name(f"_{path.name}")
+        return path
+
+    matches = [by_flags(run) if stored else None for run in runs]
+    claimed = set(matches)
+    return [dataclasses.replace(run, summary_path=own or by_name(run)) for run, own in zip(runs, matches, strict=True)]
 
 
 def _summary_paths(folder: Path) -> set[Path]:

@@ -165,6 +165,19 @@ def test_a_summary_is_found_when_a_new_default_renames_its_run(monkeypatch):
     assert after.summary().final_score == 4.0
 
 
+@pytest.mark.parametrize("trained", [[0.99], [0.99, 0.5]])
+def test_an_arm_that_becomes_the_default_does_not_get_the_old_default_s_summary(monkeypatch, trained):
+    for run in study_of(FILE, f"seeds = 1\npreset = 'fast'\ngamma = {trained}").runs:
+        finish(run, run.config.run.gamma)
+    monkeypatch.setitem(unreal_presets.UNREAL_PRESETS["fast"], "gamma", 0.5)
+    text = "seeds = 1\npreset = 'fast'\ngamma = [0.99, 0.5]"
+    waiting = [run for run in study_of(FILE, text).runs if not run.summary()]
+    assert [run.config.run.gamma for run in waiting] == [0.5] * (0.5 not in trained)
+    for run in waiting:
+        finish(run, 0.5)
+    assert [run.summary().final_score for run in study_of(FILE, text).runs] == pytest.approx([0.99, 0.5])
+
+
 def test_a_summary_is_found_by_its_map_as_it_was_written():
     Path("maze.txt").write_text(f"\n{MAZE}\n\n")
     (run,) = study_of(FILE, "seeds = 1\nenv_name = 'maze.txt'").runs
