@@ -146,8 +146,7 @@ def test_defaults_follow_what_the_environment_shows_and_not_its_name(agent):
 @pytest.mark.parametrize("workers", [1, 5, 16, 64])
 @pytest.mark.parametrize("minibatches", [1, 3, 4, 12])
 def test_workers_that_share_an_update_can_still_divide_their_environments(workers, minibatches):
-    share = share_of_an_update(workers, 12, 4, minibatches)
-    assert share.environments % share.minibatches == 0
+    assert share_of_an_update(workers, 12, 4, minibatches).environments % minibatches == 0
 
 
 def test_a_flag_file_cannot_include_itself(tmp_path):

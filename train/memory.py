@@ -63,7 +63,7 @@ def _unreal(config: Config[UnrealOptions], spec: EnvironmentSpec) -> list[Need]:
     decoded = 6.0 * pixels * options.use_pixel_change
     if options.use_pixel_prediction and options.prediction_target in ("pixels", "change"):
         decoded += 24 * pixels * options.prediction_share
-    frames = environments * (options.local_t_max + 1) / each.minibatches
+    frames = environments * (options.local_t_max + 1) / options.minibatches
     activations = FLOAT * frames * (frame + replays * options.replay_share * (frame + decoded))
 
     decoders = options.use_pixel_change + options.use_pixel_prediction

@@ -28,7 +28,7 @@ class Operations:
     def __init__(self, runtime: Runtime, config: Config[UnrealOptions], spec: EnvironmentSpec, share: Share) -> None:
         self.networks = LocalNetworks(runtime, config, spec)
         # They serve only the first update, and a GPU computes them again sooner than it fetches them back.
-        keep_activations = config.agent.epochs * share.minibatches == 1 and not runtime.on_gpu
+        keep_activations = config.agent.epochs * config.agent.minibatches == 1 and not runtime.on_gpu
         self.acting = Acting(self.networks, share.environments, keep_activations)
         self.learning = Learning(self.networks, share, self.acting.activation_specs)
         self.networks.finish()

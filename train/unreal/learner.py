@@ -52,7 +52,7 @@ class Learner:
         totals, non_finite = np.zeros((len(learning.update_metrics), 2)), []
         for _ in range(learning.options.epochs):
             for minibatch in self._minibatches(rollout):
-                if self._updated_version == self._local.version:
+                if learning.starts_afresh or self._updated_version == self._local.version:
                     self._local.sync()
                 self._updated_version = self._local.version
                 activations = trajectory.activations if trajectory.version == self._local.version else ()
@@ -70,7 +70,7 @@ class Learner:
 
     def _minibatches(self, rollout: Any) -> list[Any]:
         """Whole sequences of environments drawn without replacement, from a nest of [T, B, ...] arrays."""
-        if (parts := self._learning.minibatches) == 1:
+        if (parts := self._learning.options.minibatches) == 1:
             return [rollout]
         arrays = tf.nest.flatten(rollout)
         groups = self._random.permutation(arrays[0].shape[1]).reshape(parts, -1)

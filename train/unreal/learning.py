@@ -24,9 +24,11 @@ class Learning:
     def __init__(self, networks: LocalNetworks, share: Share, activation_specs: tuple[tf.TensorSpec, ...]) -> None:
         self._networks, self._config, self._pool_size = networks, networks.config, share.pool_size
         self.options = options = networks.config.agent
+        # A3C's gradient is that of the weights which acted. Among many pooled workers those are several updates old.
+        self.starts_afresh = share.pool_size > 1 and options.epochs * options.minibatches > 1
         self.needs = tasks.needed_batches(options)
         self._specs = functools.partial(Sequences.specs, networks.spec, networks.state_size, options.local_t_max)
-        self.minibatches, self._minibatch = share.minibatches, share.environments // share.minibatches
+        self._minibatch = share.environments // options.minibatches
         self.replayed = math.ceil(options.replay_share * self._minibatch)
 
         self.rollout_specs = rollout = self._specs(share.environments)

@@ -149,16 +149,7 @@ def test_the_viewer_is_shown_the_policy_that_acted_and_the_frame_that_followed(t
     ],
 )
 def test_the_share_of_each_worker(workers, environments, in_flight, share):
-    assert share_of_an_update(workers, environments, in_flight) == (*share, 1)
-
-
-@pytest.mark.parametrize(
-    ("workers", "share"), [(2, (64, 1, 4)), (4, (32, 2, 4)), (8, (16, 4, 4)), (16, (8, 4, 2)), (32, (4, 8, 2))]
-)
-def test_an_update_of_the_small_preset_has_sixteen_sequences_with_any_number_of_workers(workers, share):
-    environments, pool_size, minibatches = share_of_an_update(workers, 64, 2, minibatches=4)
-    assert (environments, pool_size, minibatches) == share
-    assert pool_size * environments / minibatches == 16
+    assert share_of_an_update(workers, environments, in_flight) == share
 
 
 def test_sixteen_workers_make_an_update_of_four_rollouts_of_two_environments():
