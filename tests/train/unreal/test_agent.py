@@ -97,6 +97,21 @@ def test_each_pass_uses_every_environment_once_and_later_updates_see_the_earlier
     assert metrics["policy_kl"][0] > 1e-6
 
 
+@pytest.mark.parametrize(("minibatches", "sees_the_change"), [(1, False), (2, True)])
+def test_a_pooled_worker_s_minibatches_start_from_the_newest_weights_but_a3c_s_update_does_not(
+    minibatches, sees_the_change
+):
+    flags = {"envs_per_worker": 8, "parallel_size": 16, "minibatches": minibatches, "clip_ratio": 0.2}
+    agent = make_agent(configuration.resolve(SMALL | A3C | flags))
+    worker = agent.make_worker(0, seed=0)
+    trajectory, state = roll_out(worker), agent.state()
+    agent.restore(
+        state | {"global/policy/kernel": 0 * state["global/policy/kernel"], "global/policy/bias": np.zeros(6)}
+    )
+    entropy, steps = worker.learner.learn(trajectory, 0.0).metrics["entropy"]
+    assert (entropy / steps == pytest.approx(np.log(6), abs=1e-6)) == sees_the_change
+
+
 def test_every_worker_updates_every_global_weight_and_the_shared_accumulators(trained):
     _, agent, workers = trained
     for worker in workers:
