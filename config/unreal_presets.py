@@ -45,7 +45,7 @@ _SMALL_IN_MAZES: dict[str, Any] = {
     "envs_per_worker": 64,
     "epochs": 1,  # the built-in maze is cheap to play
     "minibatches": 4,
-    "parallel_size": 2,  # sixteen needed more steps, and four times the CPU time for each
+    "parallel_size": 2,  # sixteen need a few more steps, and nearly three times the CPU time for each
     "updates_in_flight": 2,
     "entropy_beta": 0.001,
     "value_lambda": 0.3,  # the value is noisy, so it gets less say in the trunk
