@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from model.unreal.batches import Sequences, observation_specs
+from model.unreal.batches import observation_specs
 from model.unreal.network import Network
 from train.unreal.local_network import LocalNetwork, LocalNetworks
 
@@ -14,7 +14,7 @@ class Acting:
     def __init__(self, networks: LocalNetworks, count: int, keep_activations: bool) -> None:
         spec, self._steps = networks.spec, networks.config.agent.local_t_max
         self._keep_activations = keep_activations
-        self.rollout_specs = Sequences.specs(spec, networks.state_size, self._steps, count)
+        self.rollout_specs = networks.sequence_specs(count)
         # Each array that enters or leaves the graph costs time with the GIL, so the small ones travel as one.
         self._widths = [1, 1, networks.state_size, spec.action_count]
         self._step = networks.function(

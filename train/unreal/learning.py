@@ -1,6 +1,5 @@
 """The operations that assess a rollout and update the global network, which all learners run."""
 
-import functools
 import math
 import threading
 from collections.abc import Mapping, Sequence
@@ -27,11 +26,10 @@ class Learning:
         # A3C's gradient is that of the weights which acted. Among many pooled workers those are several updates old.
         self.starts_afresh = share.pool_size > 1 and options.epochs * options.minibatches > 1
         self.needs = tasks.needed_batches(options)
-        self._specs = functools.partial(Sequences.specs, networks.spec, networks.state_size, options.local_t_max)
         self._minibatch = share.environments // options.minibatches
         self.replayed = math.ceil(options.replay_share * self._minibatch)
 
-        self.rollout_specs = rollout = self._specs(share.environments)
+        self.rollout_specs = rollout = networks.sequence_specs(share.environments)
         self.assess = networks.function(self._build_assessment, tf.TensorSpec([]), rollout, rollout.last_rewards)
         self._updates: dict[bool, Function] = {}
         self._activation_specs, self._adding_update = activation_specs, threading.Lock()
@@ -41,14 +39,14 @@ class Learning:
         """The update that is given the actor's activations, or the one that is not. Most runs need only one."""
         with self._adding_update:
             if reusing not in self._updates:
-                rollout, spec = self._specs(self._minibatch), self._networks.spec
+                rollout, spec = self._networks.sequence_specs(self._minibatch), self._networks.spec
                 self._updates[reusing] = self._networks.function(
                     self._build_update,
                     tf.TensorSpec([]),
                     rollout,
                     Targets(rollout.rewards, rollout.rewards),
                     self._activation_specs if reusing else (),
-                    self._specs(self.replayed) if Batch.REPLAY in self.needs else (),
+                    self._networks.sequence_specs(self.replayed) if Batch.REPLAY in self.needs else (),
                     RewardWindows.specs(spec, self.replayed) if Batch.REWARD_WINDOWS in self.needs else (),
                 )
             return self._updates[reusing]

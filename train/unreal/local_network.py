@@ -8,6 +8,7 @@ import tensorflow.compat.v1 as tf
 
 from config.configuration import Config
 from environment.spec import EnvironmentSpec
+from model.unreal.batches import Sequences
 from model.unreal.network import Network
 from model.weights import Weights
 from options import UnrealOptions
@@ -20,6 +21,9 @@ class LocalNetworks:
     def __init__(self, runtime: Runtime, config: Config[UnrealOptions], spec: EnvironmentSpec) -> None:
         self._runtime, self.config, self.spec = runtime, config, spec
         self.state_size = self._network(None).state_size
+
+    def sequence_specs(self, count: int) -> Sequences:
+        return Sequences.specs(self.spec, self.state_size, self.config.agent.local_t_max, count)
 
     def function(self, build: Callable[..., Any], *inputs: Any) -> Function:
         """As Runtime.function, but a call starts with a worker's index, and `build` with that worker's network."""
